@@ -5,6 +5,7 @@ later. It is kept for as long as it is on offer or in use.
 """
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,12 @@ class Card:
     id: Id = 0
 
 
+class Advice(NamedTuple):
+    answers: Array
+    opinions: Array
+    stops: Array
+
+
 @dataclass(eq=False)
 class Advisor:
     card: Card
@@ -49,12 +56,12 @@ class Advisor:
         self.mean = self.model.outputs["sum"] / max(self.model.head[0]["mass"], 1e-9)
         self.bytes = model_bytes(self.model) + self.held_ids.nbytes + self.held_answers.nbytes
 
-    def consult(self, recall: Recall, chosen: Array) -> tuple[Array, Array]:
-        """Answers and stops for the chosen rows. A row that it was grown on is left out."""
-        answers, stops = advise_rows(with_own_sight(self.model), recall.rows, chosen)
+    def consult(self, recall: Recall, chosen: Array) -> Advice:
+        """On the chosen rows. A commons answers a row that it was grown on as if left out."""
+        answers, opinions, stops = advise_rows(with_own_sight(self.model), recall.rows, chosen)
         if len(self.held_ids):
             ids = recall.facts["id"][chosen]
             places = np.searchsorted(self.held_ids, ids).clip(max=len(self.held_ids) - 1)
             seen = self.held_ids[places] == ids
             answers[seen] = self.held_answers[places[seen]]
-        return answers, stops
+        return Advice(answers, opinions, stops)

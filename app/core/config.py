@@ -35,7 +35,7 @@ class Config:
     memory_rows: int = 4_000
     trees: int = 48
     thresholds: int = 2  # tried on each input at a split
-    recruits: int = 4  # other tasks' forests that a task may use
+    recruits: int = 8  # other tasks that a task may consult
     without: str = ""  # names of voters to leave out, with commas between
     oblique: bool = False
     system: System = "l2m"

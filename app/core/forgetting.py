@@ -5,9 +5,10 @@ import numpy as np
 from app.core.advisor import Advisor
 from app.core.family import Family
 from app.core.fitting.problem import problem_of, set_problem
-from app.core.kernels.layout import GUIDE, NOBODY, OWN_IDS, SELF, SHARED_IDS, Model
+from app.core.kernels.layout import GUIDE, NOBODY, OWN_IDS, PANEL, SELF, SHARED_IDS, Model
 from app.core.kernels.tally import wipe_ids
 from app.core.labels import label_text
+from app.core.model import no_landmarks, with_own_sight
 from app.core.samples import Label
 from app.core.shaping import with_peers
 from app.core.state import State
@@ -111,8 +112,12 @@ def sever(state: State, task: Task, links: list[int]) -> None:
 
 
 def without_sources(model: Model, links: list[int]) -> Model:
-    kept = [source == SELF or links[source] > 0 for source in model.voters["source"].tolist()]
-    return model._replace(voters=model.voters[np.array(kept, np.bool_)])
+    """Without the voters that need an advisor who has gone."""
+    is_there = {SELF: True, PANEL: min(links[1:], default=1) > 0}
+    sources = model.voters["source"].tolist()
+    kept = [is_there[source] if source < 0 else links[source] > 0 for source in sources]
+    model = model._replace(voters=model.voters[np.array(kept, np.bool_)])
+    return model if is_there[PANEL] else with_own_sight(model._replace(precedents=no_landmarks()))
 
 
 def roles_of(model: Model, links: list[int]) -> list[int]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.kernels.layout import (
+    ANSWERED,
     BRANCH_CELLS,
     BRANCHES,
     ENTRY,
@@ -15,12 +16,12 @@ from app.core.kernels.layout import (
     NODE,
     OUTPUT,
     PAIR,
-    PARTITIONS,
     SELF,
     STAGES,
     VOTER,
     Array,
     Forest,
+    Landmarks,
     Model,
     Sight,
 )
@@ -29,8 +30,8 @@ from app.core.kernels.layout import (
 class Transformers(NamedTuple):
     entries: Array
     pairs: Array
-    stretch: Array
-    landmarks: Array
+    landmarks: Landmarks
+    precedents: Landmarks
     forest: Forest
     stages: Forest
 
@@ -64,7 +65,7 @@ def assemble(
     ]
     table = np.concatenate([np.zeros((0, width)), *(v.table for v in voters)], dtype=np.float32)
     mass = np.concatenate([np.zeros(0), *(voter.mass for voter in voters)], dtype=np.float32)
-    sources = np.full(1 + max([0, *(voter.source for voter in voters)]), NOBODY, np.int64)
+    sources = np.full(1, NOBODY, np.int64)
     sight = new_sight(transformers, len(outputs))
     return Model(head, *transformers, np.array(listed, VOTER), table, mass, outputs, sources, sight)
 
@@ -73,23 +74,33 @@ def no_forest() -> Forest:
     return Forest(np.zeros(0, NODE), np.zeros(1, np.uint32), np.zeros(0, np.uint16))
 
 
+def no_landmarks(inputs: int = 0) -> Landmarks:
+    return Landmarks(
+        np.ones(inputs, np.float32), np.zeros((0, 0), np.float32), np.zeros((inputs, 0), np.float32)
+    )
+
+
 def blank_model(regression: bool) -> Model:
     """A model with no voters. It answers from its level, and from its guide if it gets one."""
-    view, empty = (np.zeros(1, ENTRY), np.zeros(0, PAIR)), np.zeros((0, 0), np.float32)
-    nothing = Transformers(*view, empty.ravel(), empty, no_forest(), no_forest())
+    view = np.zeros(1, ENTRY), np.zeros(0, PAIR)
+    nothing = Transformers(*view, no_landmarks(), no_landmarks(), no_forest(), no_forest())
     return assemble(new_head(regression), nothing, [], np.zeros(1, OUTPUT), 1)
 
 
-def cell_counts(model: Model | Transformers, width: int) -> list[int]:
+def cell_counts(model: Model | Transformers) -> list[int]:
     """By partition. A dense one ends with a cell of constant strength, for its intercept."""
     coarse = (len(model.forest.roots) - 1) * BRANCH_CELLS
-    dense = [count + 1 for count in (len(model.stretch), model.landmarks.shape[1], width)]
+    dense = [
+        count + 1
+        for marks in (model.landmarks, model.precedents)
+        for count in (len(marks.stretch), marks.points.shape[1])
+    ]
     return [len(model.forest.branches), coarse, len(model.stages.branches), *dense, 1]
 
 
 def new_sight(model: Model | Transformers, width: int) -> Sight:
     trees, stages = len(model.forest.roots) - 1, len(model.stages.roots) - 1
-    sizes = cell_counts(model, width)
+    sizes = cell_counts(model)
     sizes[LEAVES], sizes[BRANCHES], sizes[STAGES] = trees, trees, stages
     spans = np.cumsum([0, *sizes])
     cells = np.arange(spans[-1]) - np.repeat(spans[:-1], sizes)
@@ -97,12 +108,15 @@ def new_sight(model: Model | Transformers, width: int) -> Sight:
     strengths[: 2 * trees] = 1 / max(trees, 1)
     strengths[spans[STAGES] : spans[STAGES + 1]] = 1 / max(stages, 1)
     return Sight(
-        np.zeros(max(len(model.stretch) + len(model.pairs), 1), np.float32),  # a leaf reads one
+        np.zeros(
+            max(len(model.landmarks.stretch) + len(model.pairs), 1), np.float32
+        ),  # a leaf reads one
+        np.zeros(max(len(model.landmarks.points), len(model.precedents.points)), np.float32),
         np.zeros(trees, np.uint32),
         cells.astype(np.uint32),
         strengths,
         spans,
-        np.zeros(PARTITIONS + 1, np.int64),
+        np.zeros(ANSWERED + 1, np.int64),
         np.zeros(width),
     )
 
@@ -113,5 +127,5 @@ def with_own_sight(model: Model) -> Model:
 
 
 def model_bytes(model: Model) -> int:
-    arrays = [part for part in model if isinstance(part, np.ndarray)]
-    return sum(array.nbytes for array in (*arrays, *model.forest, *model.stages, model.sight.cells))
+    parts = (part if isinstance(part, tuple) else (part,) for part in model)
+    return sum(array.nbytes for part in parts for array in part)

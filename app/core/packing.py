@@ -11,26 +11,29 @@ from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
 from app.core.errors import DamagedState, L2MError
 from app.core.kernels import layout
-from app.core.kernels.layout import Array, Forest, Model
+from app.core.kernels.layout import Array, Forest, Landmarks, Model
 from app.core.model import Transformers, new_sight
 
 FORMAT = 1
 State = TypeVar("State")
 Arrays = dict[str, Array]
 
+GROUPS: dict[str, Any] = {
+    "landmarks": Landmarks,
+    "precedents": Landmarks,
+    "forest": Forest,
+    "stages": Forest,
+}
+FORMS: dict[Any, list[tuple[str, tuple[Any, int]]]] = {
+    Landmarks: [("stretch", ("<f4", 1)), ("lens", ("<f4", 2)), ("points", ("<f4", 2))],
+    Forest: [("nodes", (layout.NODE, 1)), ("roots", ("<u4", 1)), ("branches", ("<u2", 1))],
+}
 # An array's name fixes its type and its number of axes.
 ARRAYS: dict[str, tuple[Any, int]] = {
     "head": (layout.HEAD, 1),
     "entries": (layout.ENTRY, 1),
     "pairs": (layout.PAIR, 1),
-    "stretch": ("<f4", 1),
-    "landmarks": ("<f4", 2),
-    "nodes": (layout.NODE, 1),
-    "roots": ("<u4", 1),
-    "branches": ("<u2", 1),
-    "stage_nodes": (layout.NODE, 1),
-    "stage_roots": ("<u4", 1),
-    "stage_branches": ("<u2", 1),
+    **{f"{name}.{field}": form for name, kind in GROUPS.items() for field, form in FORMS[kind]},
     "voters": (layout.VOTER, 1),
     "table": ("<f4", 2),
     "mass": ("<f4", 1),
@@ -98,18 +101,23 @@ def require(holds: object, what: str) -> None:
 
 def model_arrays(model: Model) -> Arrays:
     stored = {name: array for name, array in model._asdict().items() if name in ARRAYS}
-    stages = {f"stage_{name}": array for name, array in model.stages._asdict().items()}
-    return stored | model.forest._asdict() | stages
+    for name in GROUPS:
+        group = getattr(model, name)._asdict()
+        stored |= {f"{name}.{field}": array for field, array in group.items()}
+    return stored
 
 
 def model_from(arrays: Arrays, sources: int) -> Model:
     """Unchecked, and with its sources yet to be linked."""
     parts: dict[str, Any] = {name: arrays[name] for name in Model._fields if name in ARRAYS}
-    for name, prefix in (("forest", ""), ("stages", "stage_")):
-        parts[name] = Forest(*(arrays[prefix + field] for field in Forest._fields))
-        require(len(parts[name].roots), "its forest")
-    require(len(parts["landmarks"]) == len(parts["stretch"]), "its landmarks")
-    require(parts["landmarks"].shape[1] < 2**16, "its landmarks")
+    for name, kind in GROUPS.items():
+        parts[name] = kind(*(arrays[f"{name}.{field}"] for field in kind._fields))
+    require(len(parts["forest"].roots) and len(parts["stages"].roots), "its forest")
+    for stretch, lens, points in (parts["landmarks"], parts["precedents"]):
+        fits = (
+            lens.shape == (len(stretch), len(points)) if len(lens) else len(points) == len(stretch)
+        )
+        require(fits and points.shape[1] < 2**16, "its landmarks")
     sight = new_sight(
         Transformers(*map(parts.__getitem__, Transformers._fields)), len(parts["outputs"])
     )

@@ -1,6 +1,7 @@
 """What a task has learned and how well, as plain data."""
 
 import math
+from collections import defaultdict
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from app.core.kernels.layout import (
     LIFELONG,
     LONE,
     OVERALL,
+    PANEL,
     SELF,
     Array,
 )
@@ -23,11 +25,13 @@ from app.core.samples import Kind, Label
 from app.core.task import Task
 
 Scores = dict[str, float | None]
+Through = Literal["forest", "answer", "commons"]
+BY_ANSWER = (GUIDE, layout.MAPPED, layout.ALIKE)
 
 
 class Help(TypedDict):
     task: str | None
-    through: Literal["forest", "answer", "commons"]
+    through: Through
     weight: float
 
 
@@ -108,16 +112,17 @@ def describe(machine: Machine, name: str) -> Description:
 def _helped_by(machine: Machine, task: Task) -> list[Help]:
     """A role's weight is split evenly among the recruits that vote in it."""
     weights, links = task.model.head[0]["weights"].tolist(), task.ledger.links
-    voters = task.model.voters[["role", "partition", "source"]].tolist()
-    uses = [(GUIDE, layout.ANSWER, 0)] if links[0] > 0 else []
-    found: dict[tuple[str | None, Literal["forest", "answer", "commons"]], float] = {}
-    for role, partition, source in uses + voters:
+    voters = task.model.voters[["role", "source"]].tolist()
+    uses = [(GUIDE, 0)] if links[0] > 0 else []
+    for role, source in voters:
+        uses += [(role, i) for i in (range(1, len(links)) if source == PANEL else [source])]
+    found: dict[tuple[str | None, Through], float] = defaultdict(float)
+    for role, source in uses:
         if source != SELF and weights[role] > 0:
             peer = machine.state.advisors[links[source]].card.task
-            by_answer = partition == layout.ANSWER
-            key = (peer, "commons" if peer is None else "answer" if by_answer else "forest")
-            share = weights[role] / max(sum(voter[0] == role for voter in voters), 1)
-            found[key] = found.get(key, 0) + share  # type: ignore[arg-type,index]
+            how: Through = "answer" if role in BY_ANSWER else "forest"
+            share = weights[role] / sum(used == role for used, _ in uses)
+            found[peer, "commons" if peer is None else how] += share
     ordered = sorted(found.items(), key=lambda item: -item[1])
     return [{"task": peer, "through": how, "weight": weight} for (peer, how), weight in ordered]
 

@@ -9,7 +9,7 @@ from app.core.fitting.plan import Plan
 from app.core.guide import guided
 from app.core.kernels.layout import SELF, Model
 from app.core.labels import label_text
-from app.core.model import with_own_sight
+from app.core.model import no_landmarks
 from app.core.state import State
 from app.core.task import Task
 
@@ -31,11 +31,11 @@ def advisor_of(
     voters = model.voters[own]
     voters["share"] = 1
     model = model._replace(voters=voters, table=model.table[:cells].copy())
-    model = model._replace(mass=model.mass[:cells].copy())
+    model = model._replace(mass=model.mass[:cells].copy(), precedents=no_landmarks())
     model = guided(model, [*map(label_text, plan.labels)], model.table.shape[1], None)
     model.head["weights"] = plan.alone
     card = Card(plan.kind, plan.labels, plan.rows, [task.born], task.name, merit)
-    return Advisor(card, with_own_sight(model))
+    return Advisor(card, model)
 
 
 def offer(state: State, advisor: Advisor) -> int:

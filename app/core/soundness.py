@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.core.kernels.layout import (
-    ANSWER,
     FOLLOW,
+    OPINIONS,
+    PANEL,
     PARTITIONS,
+    PRECEDENTS,
     RECENT,
     ROLES,
     SELF,
@@ -40,8 +42,8 @@ def check_model(
     numbers = (
         model.head,
         model.entries,
-        model.stretch,
-        model.landmarks,
+        *model.landmarks,
+        *model.precedents,
         model.table,
         model.outputs,
     )
@@ -65,20 +67,22 @@ def check_model(
         require(is_within(model.outputs["column"], -1, len(guide.outputs)), "its guide")
     for role, partition, rule, source, first, share in model.voters.tolist():
         require(0 <= role < ROLES and 0 <= partition < PARTITIONS and 0 <= share <= 1, "a voter")
-        require(
-            SELF <= source < len(sources) and (source != SELF or partition != ANSWER), "a voter"
-        )
+        require(PANEL <= source < len(sources), "a voter's source")
+        require((source == PANEL) == (partition in (OPINIONS, PRECEDENTS)), "a voter's source")
+        if source == PANEL:
+            widths = [len(recruit.outputs) if recruit else -np.inf for recruit in sources[1:]]
+            require(sum(widths) == len(model.precedents.stretch), "its recruits")
         require((rule == FOLLOW) == (role in (RECENT, TREND)), "a voter's rule")
         require(rule != FOLLOW or (source == SELF and (role == TREND or partition < 2)), "a voter")
-        seen = model if source == SELF else sources[source]
+        seen = model if source < 0 else sources[source]
         require(seen is not None, "a voter's source")
         assert seen is not None
-        cells = cell_counts(seen, len(seen.outputs))[partition]
+        cells = cell_counts(seen)[partition]
         require(0 <= first <= len(model.table) - cells, "a voter's cells")
 
 
 def _check_view(model: Model) -> None:
-    view, plain = model.entries, len(model.stretch)
+    view, plain = model.entries, len(model.landmarks.stretch)
     require(len(view).bit_count() == 1 and (view["key"] == 0).any(), "its view")
     require(is_within(view["value"], -1, plain or 1), "its view")
     require(is_within(view["presence"], -1, plain or 1), "its view")

@@ -34,6 +34,7 @@ class Growth:
     others: Count = 0  # samples that the rest of its family had been grown on
     tried: Count = 0  # its count when every role was last tried
     idle: list[int] = field(default_factory=list)  # roles that did not earn their cost
+    failed: dict[int, Count] = field(default_factory=dict)  # by own role: when it last was idle
     room: Count = 0  # the bytes that its voters were allowed
     since: Count = 0  # earlier rows belong to a concept that has passed
 

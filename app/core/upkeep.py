@@ -22,7 +22,8 @@ from app.core.task import DUE, STALE, Task
 
 WAVE_JOBS, SHORT_WAVE, WAVE_ROWS = 32, 6, 8_000
 CANDIDATES = 6
-RETRY = 16  # idle roles are tried again once a task has grown by this factor
+# Idle peers, and idle voters of its own, are tried again once a task has grown by these factors.
+RETRY, OWN_RETRY = 16, 3
 
 
 class Job(Protocol):
@@ -82,6 +83,11 @@ def _task_job(state: State, task: Task) -> TaskJob:
     routine = task.born not in state.counters.owed and not task.has_news()
     if not routine or task.samples >= RETRY * growth.tried:
         growth.idle, growth.tried = [], task.samples
+    growth.failed = {
+        role: when
+        for role, when in growth.failed.items()
+        if task.samples < OWN_RETRY * when and not task.has_news()
+    }
     plan = Plan(
         family=ledger.family,
         kind=task.kind,

@@ -18,8 +18,8 @@ from app.core.kernels.boost import add_stage
 from app.core.kernels.count import count_votes, held_out_votes, sum_tree
 from app.core.kernels.decide import sit_exam, solve
 from app.core.kernels.grow import Targets, grow_forest
-from app.core.kernels.layout import BRANCH_CELLS, LEAF, ROLES
-from app.core.kernels.partition import TAME, forest_is_sound, measure_rows, walk_rows
+from app.core.kernels.layout import BRANCH_CELLS, LEAF, ROLES, Landmarks
+from app.core.kernels.partition import TAME, forest_is_sound, locate, measure_rows, walk_rows
 from app.core.kernels.view import project_rows, take_rows
 from app.core.machine import Machine
 from app.core.model import new_head
@@ -107,12 +107,22 @@ def test_walk(grove):
 
 
 def test_measure(rng):
-    inputs, stretch, landmarks = (
-        rng.normal(0, 3, shape).astype(np.float32) for shape in ((9, 7), 7, (7, 5))
+    places, points = (rng.normal(0, 3, shape).astype(np.float32) for shape in ((9, 7), (7, 5)))
+    expected = 1 / (1 + ((places[:, :, None] - points) ** 2).sum(axis=1))
+    assert measure_rows(points, places) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("axes", [0, 3], ids=["plain", "through a lens"])
+def test_locate(rng, axes):
+    shapes = 7, 7, (7 if axes else 0, axes), (axes or 7, 5), 7, 5
+    inputs, stretch, lens, points, place, nearness = (
+        rng.normal(0, 4, shape).astype(np.float32) for shape in shapes
     )
-    apart = (inputs.clip(-TAME, TAME) * stretch)[:, :, None] - landmarks
-    expected = 1 / (1 + (apart**2).sum(axis=1))
-    assert measure_rows(landmarks, stretch, inputs) == pytest.approx(expected, rel=1e-5)
+    numba.njit(lambda *arrays: locate(*arrays))(
+        Landmarks(stretch, lens, points), inputs, place, nearness
+    )
+    expected = inputs.clip(-TAME, TAME) * stretch @ (lens if axes else np.eye(7))
+    assert nearness == pytest.approx(1 / (1 + ((expected - points.T) ** 2).sum(axis=1)), rel=1e-4)
 
 
 def test_trees_grow_until_each_leaf_is_pure_and_none_is_empty(grove):
@@ -158,14 +168,12 @@ def test_every_tree_conserves_its_counts(grove):
             assert amounts[nodes].sum(axis=0) == pytest.approx(weight @ grove.goals)
 
 
-@pytest.mark.parametrize("coarse", [False, True])
-def test_count_votes(grove, coarse):
-    table, mass = count_votes(grove.forest, grove.stops, grove.unseen, grove.targets, 2.0, coarse)
+def test_count_votes(grove):
+    table, mass = count_votes(grove.forest, grove.stops, grove.unseen, grove.targets, 2.0)
     for tree in (0, TREES - 1):
         paths, weight = grove.paths[tree], grove.weight * grove.unseen[tree]
-        for row in range(SIZE):
-            along, cell = grove.down_to(tree, row, coarse), naive.leaf(grove.forest, paths[row][-1])
-            cell = grove.forest.branches[cell] if coarse else cell
+        for along in paths:
+            cell = naive.leaf(grove.forest, along[-1])
             expected = naive.shrunk_vote(along, paths, weight, grove.goals, 2.0)
             assert table[cell] == pytest.approx(expected, abs=1e-5)
             assert mass[cell] == pytest.approx(2 + weight @ [along[-1] in p for p in paths])
@@ -238,7 +246,7 @@ def test_correct_takes_the_least_squares_step(voter):
 def test_ridge_votes_as_if_refitted_without_each_row(rng, cells):
     strengths, weight = rng.normal(size=(20, cells)), rng.uniform(0.5, 2, 20)
     goals = strengths[:, :2] + rng.normal(size=(20, 2))
-    fit = ridge.Ridge(strengths, weight, np.arange(20)).fit(goals)
+    fit = ridge.fit_ridge(strengths, ridge.Teaching(goals, weight, np.arange(20)))
     scatter = weight @ (strengths - weight @ strengths / weight.sum()) ** 2
     penalties = ridge.PENALTIES * scatter.sum() / min(strengths.shape)
     others = weight * (1 - np.eye(20))
@@ -259,6 +267,14 @@ def test_ridge_votes_as_if_refitted_without_each_row(rng, cells):
     )
     means = others @ goals / others.sum(axis=1, keepdims=True)
     assert fit.votes == pytest.approx(answers[best] - means, abs=1e-2)
+
+
+@pytest.mark.parametrize("cells", [60, 400], ids=["narrow", "wide"])
+def test_ridge_bears_cells_that_repeat_each_other(rng, cells):
+    strengths = np.tile(rng.normal(size=(300, 1)), cells).astype(np.float32)
+    teaching = ridge.Teaching(strengths[:, :1], np.ones(300, np.float32), np.arange(300))
+    fit = ridge.fit_ridge(strengths, teaching, 1e-30)
+    assert fit.votes == pytest.approx(strengths[:, :1] - strengths.mean(), abs=0.05)
 
 
 def test_the_decider_solves_non_negative_least_squares(rng):

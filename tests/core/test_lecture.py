@@ -84,7 +84,7 @@ def test_strict_storage_keeps_no_rows_yet_its_votes_move(rng):
     size, nodes = machine.bytes, machine.task("a").model.forest.nodes.copy()
     machine.observe(samples("a", *xor(rng, 2000, 90)))
     task = restored(machine).task("a")
-    assert (task.memory.count, task.model.landmarks.size, machine.bytes) == (0, 0, size)
+    assert (task.memory.count, task.model.landmarks.points.size, machine.bytes) == (0, 0, size)
     assert np.array_equal(task.model.forest.nodes, nodes)
     assert error(machine, "a", *xor(rng, 500, 90)) < 0.15
 

@@ -10,10 +10,10 @@ from app.core.budget import water_level
 from app.core.config import Config
 from app.core.fitting.lesson import Lesson
 from app.core.fitting.own import OwnVoters, earning
-from app.core.fitting.plan import Plan, finished
+from app.core.fitting.plan import Plan, finished, given_up
 from app.core.kernels.layout import Array
 from app.core.memory import VALUE_BYTES, Recall, joined
-from app.core.packing import model_arrays, pack
+from app.core.packing import model_arrays
 from app.core.schema import Schema
 
 MOST_MEMBERS, MOST_CLASSES = 512, 128
@@ -38,7 +38,7 @@ class CommonsJob:
     members: list[Member]
 
     def give_up(self) -> bytes:
-        return pack(self.plan, {})
+        return given_up(self.plan)
 
     def run(self) -> bytes:
         plan, config = self.plan, self.config
@@ -51,8 +51,9 @@ class CommonsJob:
         owners = np.repeat(np.arange(len(shares)), [len(share.facts) for share in shares.values()])
         lesson = Lesson(pooled, len(plan.labels), rng, len(owners))
         own = OwnVoters(lesson, config, self.most_bytes)
-        own.fit()
-        head, answers = own.decide_alone()
+        head, answers = own.fit()
+        if own.wants_many_landmarks():
+            head, answers = own.try_many_landmarks(answers) or (head, answers)
         model = own.model(head, own.outputs(), earning(own.ballots, head[0]["weights"]))
         plan.rows = lesson.size
         plan.strength = float(np.clip(_likeness(lesson, answers, owners), *STRENGTHS[plan.kind]))

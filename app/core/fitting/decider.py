@@ -12,13 +12,13 @@ from app.core.kernels.decide import sit_exam, solve
 from app.core.kernels.layout import GUIDE, ROLES, Array
 from app.core.model import new_head
 
-PEERS = (layout.REFITTED, layout.BORROWED, layout.MAPPED, GUIDE)
+RECRUITED = (layout.BORROWED, layout.ALIKE, layout.MAPPED)
 # Votes whose penalty or recruits were chosen on the exam look better there than they are, by about
 # this many standard errors.
 LUCK = {
-    layout.BORROWED: 1.0,
-    layout.MAPPED: 1.0,
-    layout.REFITTED: 1.0,
+    layout.BORROWED: 0.7,
+    layout.MAPPED: 0.7,
+    layout.ALIKE: 0.7,
     layout.LINEAR: 0.3,
     layout.NEAR: 0.3,
 }
@@ -26,7 +26,8 @@ RIGID = 1e30  # a firmness that no stream moves
 SMOOTHING = 0.2
 # From this many rows on, a costly role must be worth this much log loss a row. Dearest first.
 MATURE, WORTH = 1000, 0.005
-COSTLY = (*PEERS, layout.BOOSTED, layout.NEAR, layout.FOREST)
+CHANCE = 0.5  # the log loss that a useless role saves in a whole exam
+COSTLY = (*RECRUITED, GUIDE, layout.BOOSTED, layout.NEAR, layout.FOREST)
 STREAM_ROWS = 200  # an exam counts as no more samples than this beside the stream that follows
 
 
@@ -58,16 +59,27 @@ def fit_weights(
     return answers
 
 
-def dismiss_idle(head: Array, roles: Sequence[int], exam_rows: int) -> list[int]:
+def worth_of(lesson: Lesson) -> float:
+    """The log loss a row that a costly role must save. With a rare class there is less to save."""
+    rates = lesson.sums / lesson.mass
+    bits = 1.0 if lesson.regression else -float(rates @ np.log2(rates + 1e-12))
+    return max(WORTH * min(bits, 1.0), CHANCE / len(lesson.exam))
+
+
+def dismiss_idle(
+    lesson: Lesson, head: Array, ballots: Sequence[Ballot], recruits: int = 0
+) -> list[int]:
     """Takes the weight from costly roles that the others can make up for, and lists them."""
-    if exam_rows < MATURE:
+    if len(lesson.exam) < MATURE:
         return []
-    problem, kept = problem_of(head), list(roles)
+    problem, kept = problem_of(head), [ballot.role for ballot in ballots]
+    worth = worth_of(lesson) * len(lesson.exam)
     for role in COSTLY:
         if role in kept:
             trial = head.copy()
             set_problem(trial, problem, others := [other for other in kept if other != role])
-            if _loss(trial, problem) - _loss(head, problem) < WORTH * exam_rows:
+            cost = max(recruits, 1) if role in RECRUITED else 1
+            if _loss(trial, problem) - _loss(head, problem) < cost * worth:
                 head[:], kept = trial, others
     return [role for role in COSTLY if role not in kept]
 

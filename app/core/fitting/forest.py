@@ -51,7 +51,7 @@ def grow(
     tries = np.resize(np.array([few, many], np.int64), trees)
     forest, gains = grow_forest(
         np.ascontiguousarray(view.inputs.T),
-        lesson.targets,
+        lesson.targets._replace(weight=lesson.shaping_weight),
         np.ascontiguousarray(bags[:, :bag]),
         tries,
         1 if hasty else thresholds,
@@ -75,9 +75,7 @@ def count_in_own_forest(lesson: Lesson, grown: Grown) -> Ballot:
     losses = squares.sum(axis=2) @ lesson.weight[judges]
     best = np.argmin(losses * (1 + np.arange(len(SHRINKS)) / lesson.size)) if lesson.size > 8 else 0
     everyone = np.ones_like(grown.unseen)
-    table, mass = count_votes(
-        grown.forest, grown.stops, everyone, lesson.targets, SHRINKS[best], False
-    )
+    table, mass = count_votes(grown.forest, grown.stops, everyone, lesson.targets, SHRINKS[best])
     votes = held_out(lesson, grown, lesson.exam, SHRINKS[best : best + 1].copy())[0]
     if not grown.unseen.any():
         votes = lesson.means

@@ -22,12 +22,12 @@ def lecture_model(own: OwnVoters, system: System, peers: Sequence[Advisor]) -> M
     own_share = 0 if system == "transfer" and peers else 1
     forests = len(peers) + own_share
     honest = grown.unseen | ~grown.unseen.any(axis=1, keepdims=True)
-    table, mass = count_votes(grown.forest, grown.stops, honest, lesson.targets, SHRINK, False)
+    table, mass = count_votes(grown.forest, grown.stops, honest, lesson.targets, SHRINK)
     voters = [Voter(FOREST, LEAVES, COUNT, table, mass, SELF, own_share / forests)]
     for source, peer in enumerate(peers, 1):
-        _, stops = peer.consult(lesson.recall, np.arange(lesson.size))
+        stops = peer.consult(lesson.recall, np.arange(lesson.size)).stops
         everyone = np.ones(stops.shape, np.bool_)
-        table, mass = count_votes(peer.model.forest, stops, everyone, lesson.targets, SHRINK, False)
+        table, mass = count_votes(peer.model.forest, stops, everyone, lesson.targets, SHRINK)
         voters.append(Voter(FOREST, LEAVES, COUNT, table, mass, source, 1 / forests))
     return own.model(
         _plain_average(head_for(lesson)), own.outputs(), [Ballot(FOREST, voters, table)]

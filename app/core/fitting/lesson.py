@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.kernels.grow import Targets
-from app.core.kernels.layout import Array
+from app.core.kernels.layout import GUIDE, Array
 from app.core.memory import Recall
 from app.core.model import Voter
 
@@ -28,6 +28,10 @@ class Lesson:
         facts = recall.facts.copy()
         facts["weight"] = np.maximum(facts["weight"] / facts["weight"].mean(), 1e-4)
         self.recall, self.weight = Recall(recall.rows, facts), facts["weight"].astype(np.float32)
+        # Memory favours rows near the borders of classes. A partition should too, so rows shape
+        # one without the weight of those that they stand for.
+        sent = np.maximum(facts["sent"] / facts["sent"].mean(), np.float32(1e-4))
+        self.shaping_weight = sent if classes else self.weight
         self.centre, self.scale = 0.0, 1.0
         output, amount = np.zeros(self.size, np.uint32), np.ones(self.size, np.float32)
         if classes:
@@ -60,6 +64,13 @@ class Lesson:
         squares = ((answers - self.goals[self.exam]) ** 2).sum(axis=-1)
         return np.asarray(squares @ self.weight[self.exam] / self.weight[self.exam].sum())
 
+    def log_loss(self, answers: Array) -> float:
+        """Of answers to the exam. For values, that of a normal noise, less a constant."""
+        if self.regression:
+            return float(np.log(self.loss(answers) + 1e-12)) / 2
+        chances = (answers * self.goals[self.exam]).sum(axis=1)
+        return float(np.average(-np.log(chances), weights=self.weight[self.exam]))
+
     def skill(self, answers: Array) -> float:
         """The share of the mean's loss that these answers remove. Guests' columns are ignored."""
         return float(1 - self.loss(answers[:, : self.width]) / (self.loss(self.means) + 1e-9))
@@ -71,3 +82,7 @@ class Ballot(NamedTuple):
     role: int
     voters: list[Voter]
     votes: Array
+
+    def answers(self, lesson: Lesson) -> Array:
+        """What the role would answer by itself."""
+        return self.votes[:, : lesson.width] + (lesson.means if self.role > GUIDE else 0)

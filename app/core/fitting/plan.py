@@ -1,6 +1,8 @@
 """What a job hands to the journal."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from app.core.kernels.layout import NOBODY
 from app.core.packing import Arrays, pack, require
@@ -32,5 +34,11 @@ class Plan:
 
 def finished(plan: Plan, arrays: Arrays) -> bytes:
     """Raises rather than journal a model that no snapshot could hold."""
-    require(all(map(is_finite, arrays.values())), "its numbers")
+    listed = np.array([*plan.alone, *plan.importance.values(), plan.skill, plan.strength])
+    require(all(map(is_finite, [listed, *arrays.values()])), "its numbers")
     return pack(plan, arrays)
+
+
+def given_up(plan: Plan) -> bytes:
+    """Without what the failed job had found, which may not be numbers at all."""
+    return pack(replace(plan, importance={}, alone=[], skill=0.0, strength=0.0), {})

@@ -23,7 +23,7 @@ FIRST_GUESS = {
     layout.NEAR: 0.4,
     layout.BOOSTED: 0.3,
     layout.MAPPED: 0.1,
-    layout.REFITTED: 0.05,
+    layout.ALIKE: 0.1,
     layout.OWN_IDS: 0.3,
     layout.SHARED_IDS: 0.6,
     layout.RECENT: 0.0,
@@ -32,7 +32,7 @@ FIRST_GUESS = {
 # The weights of the roles that can vote before a task has any samples.
 TRUSTED, FIRST_TRUST = [GUIDE, layout.SHARED_IDS], (1.0, 0.6)
 DOUBT, DOUBT_GROWTH = 0.3, 0.3  # a weight's deviation about its prior: this, plus this share of it
-HABIT_DOUBT, TRUST_DOUBT = 0.5, 0.6
+HABIT_DOUBT, TRUST_DOUBT = 0.3, 0.6
 HABIT_ROWS, HABIT_KEPT = 200, 0.99
 THIN = 12
 TILT, HANDICAP = 0.25, 6.0
@@ -73,9 +73,9 @@ def _tilted(lesson: Lesson, ballots: Sequence[Ballot], guess: Array) -> Array:
     When few rows are all answered rightly by many mixtures, only this tells those apart.
     """
     losses = {
-        role: lesson.loss(votes[:, : lesson.width] + (lesson.means if role > GUIDE else 0)) + 1e-3
-        for role, _, votes in ballots
-        if role < layout.OWN_IDS and role != layout.BOOSTED
+        ballot.role: lesson.loss(ballot.answers(lesson)) + (1e-6 if lesson.regression else 1e-3)
+        for ballot in ballots
+        if ballot.role < layout.OWN_IDS and ballot.role != layout.BOOSTED
     }
     # A mapped answer has few numbers to fit, so its lead is the least likely to be luck.
     roles, found = list(losses), np.array(list(losses.values()))

@@ -1,126 +1,144 @@
-"""Finds the peers whose forests help a task, and casts its votes in them."""
+"""Finds the peers that help a task, and casts its votes in their forests and their opinions."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from app.core.advisor import Advisor
+from app.core.advisor import Advice, Advisor
+from app.core.config import Config
+from app.core.fitting.landmarks import landmark_counts, place_landmarks
 from app.core.fitting.lesson import Ballot, Lesson
-from app.core.fitting.ridge import Ridge
-from app.core.kernels.count import count_votes, held_out_votes
+from app.core.fitting.ridge import STIFFNESS, Teaching, fit_ridge
+from app.core.fitting.space import space_of
+from app.core.kernels.count import held_out_votes
 from app.core.kernels.grow import Targets
 from app.core.kernels.layout import (
-    ANSWER,
+    ALIKE,
     BORROWED,
     BRANCH_CELLS,
     BRANCHES,
     CORRECT,
-    COUNT,
+    FIXED,
     LEAF,
     MAPPED,
-    REFITTED,
+    OPINIONS,
+    PANEL,
+    PRECEDENTS,
     Array,
+    Landmarks,
 )
-from app.core.model import Voter
+from app.core.model import Voter, no_landmarks
 
 AUDITION_ROWS = 128
 LEAST_GAIN = 2.0  # about twice the log likelihood that a recruit must add to the task's mean
 RIVALRY = 0.3  # and the share of the best recruit's gain
 SHRINK = np.array([4.0])
-MOST_REFITTED_ROWS = 512
-STIFFNESS = 4.0
+FORESTS, MOST_BORROWING_ROWS = 3, 512  # only the best recruits' forests, and only for a thin task
 
 
 class Hearing(NamedTuple):
-    """What an advisor made of some of the exam's rows."""
-
     advisor: Advisor
-    answers: Array
-    stops: Array
-    counted: Array  # the task's held-out votes in the advisor's forest
+    advice: Advice  # on the exam's rows
 
 
-def _targets(lesson: Lesson, rows: Array) -> Targets:
-    output, amount, weight, width = lesson.targets
-    return Targets(output[rows], amount[rows], weight[rows], width)
+def audition(
+    lesson: Lesson, candidates: Sequence[Advisor], most: int, most_bytes: int
+) -> list[Hearing]:
+    """The candidates whose cells tell most about this task, the best first.
 
-
-def _hear(lesson: Lesson, advisor: Advisor, rows: Array) -> Hearing:
-    answers, stops = advisor.consult(lesson.recall, rows)
-    everyone, each = np.ones(stops.shape, np.bool_), np.arange(len(rows))
-    counted = held_out_votes(
-        advisor.model.forest, stops, everyone, _targets(lesson, rows), each, SHRINK, True
-    )
-    return Hearing(advisor, answers, stops, counted[0])
-
-
-def audition(lesson: Lesson, candidates: Sequence[Advisor], most: int) -> list[Hearing]:
-    """The candidates whose answers or cells tell most about this task, heard on the whole exam."""
+    A task keeps its recruits alive, so together they may hold `most_bytes`.
+    """
     rows = np.sort(lesson.rng.permutation(lesson.exam)[:AUDITION_ROWS])
-    goals, weight = lesson.goals[rows], lesson.weight[rows]
-    rest = weight.sum() - weight[:, None]
-    means = (weight @ goals - weight[:, None] * goals) / rest
+    goals, weight, each = lesson.goals[rows], lesson.weight[rows], np.arange(len(rows))
+    targets = Targets(
+        lesson.targets.output[rows], lesson.targets.amount[rows], weight, lesson.width
+    )
+    means = (weight @ goals - weight[:, None] * goals) / (weight.sum() - weight[:, None])
 
-    def gain(votes: Array) -> float:
-        before, after = (weight @ ((goals - v) ** 2).sum(axis=1) + 1e-9 for v in (means, votes))
-        return float(len(rows) * np.log(before / after))
+    def loss(votes: Array) -> float:
+        return float(weight @ ((goals - votes) ** 2).sum(axis=1)) + 1e-9
 
-    hearings, gains = [_hear(lesson, advisor, rows) for advisor in candidates], []
-    for heard in hearings:
-        mapped = Ridge(heard.answers, weight, np.arange(len(rows))).fit(goals).votes
-        gains.append(max(gain(means + mapped), gain(heard.counted)))
-    bar = max(LEAST_GAIN, RIVALRY * max(gains, default=0))
-    best = [hearings[i] for i in np.argsort(gains)[::-1][:most] if gains[i] > bar]
+    hearings, losses = [], []
+    for advisor in candidates:
+        advice = advisor.consult(lesson.recall, rows)
+        everyone = np.ones(advice.stops.shape, np.bool_)
+        forest = advisor.model.forest
+        counted = held_out_votes(forest, advice.stops, everyone, targets, each, SHRINK, True)[0]
+        hearings.append(Hearing(advisor, advice))
+        losses.append(loss(counted))
+    gains = len(rows) * np.log(loss(means) / np.array(losses))
+    bar = max(LEAST_GAIN, RIVALRY * gains.max(initial=0))
+    best = [hearings[i] for i in np.argsort(-gains)[:most] if gains[i] > bar]
+    best = best[
+        : np.count_nonzero(np.cumsum([heard.advisor.bytes for heard in best]) <= most_bytes)
+    ]
     if len(rows) == len(lesson.exam):
         return best
-    return [_hear(lesson, heard.advisor, lesson.exam) for heard in best]
+    return [Hearing(advisor, advisor.consult(lesson.recall, lesson.exam)) for advisor, _ in best]
 
 
-def borrowed_ballots(lesson: Lesson, hearings: Sequence[Hearing]) -> list[Ballot]:
-    """Hearing i is the model's source i + 1."""
-    if not hearings:
-        return []
-    targets, voters = _targets(lesson, lesson.exam), []
-    for source, heard in enumerate(hearings, 1):
-        everyone = np.ones(heard.stops.shape, np.bool_)
-        table, mass = count_votes(
-            heard.advisor.model.forest, heard.stops, everyone, targets, SHRINK[0], True
+class Recruits:
+    """A task's voters among its recruits. Hearing i is the model's source i + 1."""
+
+    def __init__(
+        self, lesson: Lesson, hearings: Sequence[Hearing], config: Config, most_bytes: int
+    ) -> None:
+        exam = lesson.exam
+        self._teaching = Teaching(lesson.goals[exam], lesson.weight[exam], np.arange(len(exam)))
+        self._hearings, self._precedents = hearings, no_landmarks()
+        self.ballots: list[Ballot] = []
+        if not hearings:
+            return
+        opinions = np.hstack([heard.advice.opinions for heard in hearings])
+        self.ballots.append(
+            fit_ridge(opinions, self._teaching).ballot(MAPPED, OPINIONS, CORRECT, PANEL)
         )
-        voters.append(Voter(BORROWED, BRANCHES, COUNT, table, mass, source, 1 / len(hearings)))
-    return [
-        Ballot(BORROWED, voters, np.mean([heard.counted for heard in hearings], axis=0)),
-        _corrected(lesson, MAPPED, ANSWER, [_with_one(heard.answers) for heard in hearings]),
-        *(
-            [_corrected(lesson, REFITTED, BRANCHES, [_branches(heard) for heard in hearings])]
-            if len(lesson.exam) <= MOST_REFITTED_ROWS
-            else []
-        ),
-    ]
+        if config.storage == "strict":  # precedents are rows, which it may not keep
+            self._precedents = no_landmarks(opinions.shape[1])
+        else:
+            self._place(lesson, opinions, most_bytes // 2)
+        cells = max(len(heard.advice.stops) for heard in hearings) * BRANCH_CELLS
+        forests = min(FORESTS, most_bytes // (8 * cells * (lesson.width + 1)))
+        if forests and len(exam) <= MOST_BORROWING_ROWS:
+            self._borrow([_branches(heard) for heard in hearings[:forests]])
 
+    def _place(self, lesson: Lesson, opinions: Array, most_bytes: int) -> None:
+        space = space_of(lesson, opinions)
+        count, _ = landmark_counts(space, lesson.width, most_bytes)
+        placed = place_landmarks(
+            space, self._teaching, lesson.rng.permutation(len(opinions))[:count]
+        )
+        self._precedents = placed.landmarks
+        self.ballots.append(placed.fit.ballot(ALIKE, PRECEDENTS, FIXED, PANEL))
 
-def _with_one(answers: Array) -> Array:
-    return np.column_stack([answers, np.ones(len(answers), np.float32)])
+    def _borrow(self, strengths: list[Array]) -> None:
+        """One ridge fit over the cells of several forests."""
+        fit = fit_ridge(np.hstack(strengths), self._teaching)
+        ends = np.cumsum([part.shape[1] for part in strengths])
+        tables, masses = np.split(fit.table, ends), np.split(STIFFNESS * len(ends) * fit.mass, ends)
+        tables[0] += fit.table[-1]  # the intercept, since a forest's strengths sum to 1
+        voters = [
+            Voter(BORROWED, BRANCHES, CORRECT, tables[i], masses[i], i + 1)
+            for i in range(len(ends))
+        ]
+        self.ballots.append(Ballot(BORROWED, voters, fit.votes))
+
+    def needed_by(self, ballots: Sequence[Ballot]) -> tuple[list[int], Landmarks]:
+        """The ids of the advisors that these ballots consult, and their precedents."""
+        ids = [heard.advisor.card.id for heard in self._hearings]
+        sources = [voter.source for ballot in ballots for voter in ballot.voters]
+        if PANEL not in sources:
+            return ids[: max(0, *sources)], no_landmarks()
+        if any(ballot.role == ALIKE for ballot in ballots):
+            return ids, self._precedents
+        return ids, no_landmarks(len(self._precedents.stretch))
 
 
 def _branches(heard: Hearing) -> Array:
-    forest, (trees, rows) = heard.advisor.model.forest, heard.stops.shape
-    cells = forest.branches[forest.nodes["threshold"][heard.stops].astype(np.int64) - LEAF]
+    forest, stops = heard.advisor.model.forest, heard.advice.stops
+    trees, rows = stops.shape
+    cells = forest.branches[forest.nodes["threshold"][stops].astype(np.int64) - LEAF]
     strengths = np.zeros((rows, trees * BRANCH_CELLS), np.float32)
     strengths[np.arange(rows), cells] = 1 / trees
     return strengths
-
-
-def _corrected(lesson: Lesson, role: int, partition: int, strengths: list[Array]) -> Ballot:
-    """One ridge fit over the cells of all the recruits."""
-    exam = lesson.exam
-    ridge = Ridge(np.hstack(strengths), lesson.weight[exam], np.arange(len(exam)))
-    fit = ridge.fit(lesson.goals[exam])
-    ends = np.cumsum([part.shape[1] for part in strengths])
-    tables, masses = np.split(fit.table, ends), np.split(STIFFNESS * len(ends) * fit.mass, ends)
-    # The intercept goes where strengths always sum to 1: an answer's last cell, or a forest.
-    tables[0][-1 if partition == ANSWER else slice(None)] += fit.table[-1]
-    voters = [
-        Voter(role, partition, CORRECT, tables[i], masses[i], i + 1) for i in range(len(ends))
-    ]
-    return Ballot(role, voters, fit.votes)

@@ -1,12 +1,26 @@
 """Fits the votes of cells that correct each other, with leave-one-out votes in closed form."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import spotrf, strtri
 
-from app.core.kernels.layout import Array
+from app.core.fitting.lesson import Ballot
+from app.core.kernels.layout import CORRECT, SELF, Array
+from app.core.model import Voter
 
-PENALTIES = 10.0 ** np.arange(-3.5, 3.1, 0.5)  # times the mean eigenvalue
+PENALTIES = 10.0 ** np.arange(-3.6, 3.1, 0.6)  # times the mean eigenvalue
+USUAL = 5  # the place among them at which the search starts
+FEWEST_TO_CHOOSE, JURY = 6, 384  # rows
+STIFFNESS = 4.0  # these cells overlap, so each must move less than if it stood alone
+
+
+class Teaching(NamedTuple):
+    goals: Array
+    weight: Array
+    exam: Array  # the rows to work out held-out votes for
 
 
 class Fit(NamedTuple):
@@ -15,51 +29,76 @@ class Fit(NamedTuple):
     table: Array
     mass: Array
     votes: Array  # on the exam's rows, each left out
+    penalty: float
+
+    def ballot(self, role: int, partition: int, rule: int = CORRECT, source: int = SELF) -> Ballot:
+        voter = Voter(role, partition, rule, self.table, STIFFNESS * self.mass, source)
+        return Ballot(role, [voter], self.votes)
 
 
-class Ridge:
-    """One decomposition serves every penalty."""
+def fit_ridge(strengths: Array, teaching: Teaching, penalty: float | None = None) -> Fit:
+    """With the penalty that does best on the exam, unless one is given."""
+    goals, weight, exam = teaching
+    mass, root = float(weight.sum()), np.sqrt(weight)[:, None]
+    mean, centred = weight @ strengths / mass, goals - weight @ goals / mass
+    cells, aims, shares = strengths - mean, centred * root, weight / mass
+    cells *= root
+    squares = np.einsum("ij,ij->j", cells, cells)
+    unit = float(squares.sum()) / min(cells.shape) + 1e-12
+    is_wide = cells.shape[1] >= len(cells)
+    if is_wide:  # centring leaves one direction empty, which single precision could not bear
+        gram, pull = cells @ cells.T + root * (root.T * (unit / mass)), aims
+    else:
+        gram, pull = cells.T @ cells, cells.T @ aims
 
-    def __init__(self, strengths: Array, weight: Array, exam: Array) -> None:
-        self._weight, self._exam, self._mass = weight, exam, float(weight.sum())
-        self._mean = weight @ strengths / self._mass
-        self._rooted = (strengths - self._mean) * np.sqrt(weight)[:, None]
-        rooted, self._is_wide = self._rooted, strengths.shape[1] > len(strengths)
-        gram = rooted @ rooted.T if self._is_wide else rooted.T @ rooted
-        values, vectors = np.linalg.eigh(gram.astype(np.float64))
-        self._values = np.maximum(values, 1e-7 * values[-1] + 1e-12).astype(np.float32)
-        self._vectors = vectors.astype(np.float32)
-        if self._is_wide:
-            self._exam_basis = self._vectors[exam] * np.sqrt(self._values)
+    @cache
+    def solve(penalty: float) -> tuple[Array, Array, float]:
+        inverse, penalty = inverse_root(gram, penalty)
+        return inverse, inverse.T @ (inverse @ pull), penalty
+
+    def misses(penalty: float, rows: Array) -> Array:
+        inverse, solution, penalty = solve(penalty)
+        if is_wide:
+            missed, diagonal = solution[rows], np.einsum("ij,ij->j", inverse, inverse)[rows]
+            free = np.maximum(diagonal - shares[rows] / (penalty + unit), 1e-5 / penalty)
         else:
-            self._exam_basis = rooted[exam] @ self._vectors
+            asked = cells[rows]
+            missed, whitened = aims[rows] - asked @ solution, asked @ inverse.T
+            free = np.maximum(1 - shares[rows] - np.einsum("ij,ij->i", whitened, whitened), 1e-5)
+        return np.asarray(missed / free[:, None])
 
-    def fit(self, goals: Array) -> Fit:
-        weight, basis = self._weight[self._exam, None], self._exam_basis
-        centred = (goals - self._weight @ goals / self._mass).astype(np.float32)
-        rooted = centred * np.sqrt(self._weight)[:, None]
-        if self._is_wide:
-            projected = np.sqrt(self._values)[:, None] * (self._vectors.T @ rooted)
-        else:
-            projected = self._vectors.T @ (self._rooted.T @ rooted)
-        penalties = (PENALTIES * self._values.mean()).astype(np.float32)
-        inverses = 1 / (self._values[:, None] + penalties)
-        free = np.maximum(1 - basis**2 @ inverses - weight / self._mass, 1e-4)
-        fitted = basis @ (inverses[:, :, None] * projected[:, None]).reshape(len(inverses), -1)
-        misses = rooted[self._exam, None] - fitted.reshape(len(basis), len(penalties), -1)
-        misses /= free[:, :, None]
-        best = int(np.argmin(np.einsum("ipk,ipk->p", misses, misses)))
-        if len(goals) < 6:  # too few rows to choose by
-            best = len(penalties) // 2
-        table = inverses[:, best, None] * projected
-        if self._is_wide:
-            table = self._rooted.T @ (self._vectors @ (table / np.sqrt(self._values)[:, None]))
-        else:
-            table = self._vectors @ table
-        from_others = centred[self._exam] * self._mass / np.maximum(self._mass - weight, 1e-6)
-        mass = np.einsum("ij,ij->j", self._rooted, self._rooted) + self._mass * self._mean**2
-        return Fit(
-            np.vstack([table, -self._mean @ table]),
-            np.append(mass + penalties[best] + 1e-3, self._mass + 1),
-            from_others - misses[:, best] / np.sqrt(weight),
-        )
+    if penalty is None:
+        ladder, place = (PENALTIES * unit).tolist(), USUAL
+        jury = exam if is_wide else exam[:: 1 + len(exam) // (2 * JURY) * 2]
+        if len(goals) >= FEWEST_TO_CHOOSE:
+            place = _downhill(cache(lambda at: float(np.square(misses(ladder[at], jury)).sum())))
+        penalty = ladder[place]
+    penalty = max(penalty, float(PENALTIES[0]) * unit)
+    table = cells.T @ solve(penalty)[1] if is_wide else solve(penalty)[1]
+    from_others = centred[exam] / np.maximum(1 - shares[exam], 1e-6)[:, None]
+    return Fit(
+        np.vstack([table, -mean @ table]),
+        np.append(squares + mass * mean**2 + penalty + 1e-3, mass + 1),
+        from_others - misses(penalty, exam) / root[exam],
+        penalty,
+    )
+
+
+def inverse_root(gram: Array, added: float) -> tuple[Array, float]:
+    """The inverse Cholesky factor, and what was added to the diagonal: more, if rounding needs."""
+    for _ in range(12):
+        raised = gram.astype(np.float32)
+        raised.flat[:: len(raised) + 1] += added
+        root, failed = spotrf(raised.T, lower=True, overwrite_a=True)
+        if not failed:
+            return strtri(root, lower=True, overwrite_c=True)[0], added
+        added *= 4
+    raise np.linalg.LinAlgError("the matrix is not one of inner products")
+
+
+def _downhill(loss: Callable[[int], float]) -> int:
+    place = USUAL
+    for step in (1, -1):
+        while 0 <= place + step < len(PENALTIES) and loss(place + step) < loss(place):
+            place += step
+    return place

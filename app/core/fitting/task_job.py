@@ -6,7 +6,15 @@ import numpy as np
 
 from app.core.advisor import Advisor
 from app.core.config import Config
-from app.core.fitting.decider import MATURE, RIGID, dismiss_idle, fit_weights, head_for, loosen
+from app.core.fitting.decider import (
+    MATURE,
+    RECRUITED,
+    RIGID,
+    dismiss_idle,
+    fit_weights,
+    head_for,
+    loosen,
+)
 from app.core.fitting.drift import (
     choose_since,
     expect_losses,
@@ -16,10 +24,10 @@ from app.core.fitting.drift import (
 from app.core.fitting.lecture import lecture_model
 from app.core.fitting.lesson import EXAM_ROWS, Ballot, Lesson
 from app.core.fitting.own import OwnVoters, earning
-from app.core.fitting.plan import Plan, finished
+from app.core.fitting.plan import Plan, finished, given_up
 from app.core.fitting.prior import Custom
 from app.core.fitting.problem import problem_of
-from app.core.fitting.recruit import Hearing, audition, borrowed_ballots
+from app.core.fitting.recruit import Hearing, Recruits, audition
 from app.core.guide import guided
 from app.core.kernels import layout
 from app.core.kernels.answer import translate_rows
@@ -27,10 +35,11 @@ from app.core.kernels.layout import GUIDE, MISSES, NOBODY, Array, Model
 from app.core.kernels.record import score_rows
 from app.core.kernels.tally import held_out_ids
 from app.core.memory import Recall
-from app.core.packing import Arrays, model_arrays, pack
+from app.core.packing import Arrays, model_arrays
 
 LEAST_TO_RECRUIT = 8
 ALWAYS_GUIDED = 64  # rows below which a guide is kept even with no weight, for its mean
+MANY_LANDMARKS = layout.ROLES  # stands beside the roles in what has failed
 EXAM_VOTES = 200_000
 
 
@@ -49,7 +58,7 @@ class TaskJob:
     tally: Array
 
     def give_up(self) -> bytes:
-        return pack(self.plan, {})
+        return given_up(self.plan)
 
     def run(self) -> bytes:
         plan, config = self.plan, self.config
@@ -63,7 +72,7 @@ class TaskJob:
             plan.links = [NOBODY, *(peer.card.id for peer in self.candidates)]
             plan.alone, plan.skill = model.head[0]["weights"].tolist(), 1.0
             return finished(plan, model_arrays(guided(model, self.texts, own.lesson.width, None)))
-        own.fit()
+        self._fit_alone(own)
         return finished(plan, self._with_peers(own))
 
     def _lesson(self, rng: np.random.Generator) -> Lesson:
@@ -85,62 +94,70 @@ class TaskJob:
         peers_scale = float(self.guide.model.head[0]["scale"]) if self.guide else 0.0
         return Lesson(Recall(recall.rows, facts), classes, rng, exam_rows, peers_scale)
 
-    def _with_peers(self, own: OwnVoters) -> Arrays:
-        plan, lesson = self.plan, own.lesson
-        alone, answers = own.decide_alone()
-        dismiss_idle(alone, [ballot.role for ballot in own.ballots], len(answers))
-        plan.alone = alone[0]["weights"].tolist()
-        plan.skill = lesson.skill(answers)
+    def _fit_alone(self, own: OwnVoters) -> None:
+        plan, failed = self.plan, self.plan.growth.failed
+        head, answers = own.fit(list(failed))
+        if MANY_LANDMARKS not in failed and own.wants_many_landmarks():
+            if better := own.try_many_landmarks(answers):
+                head, answers = better
+            else:
+                failed[MANY_LANDMARKS] = plan.growth.samples
+        dismiss_idle(own.lesson, head, own.ballots)
+        plan.alone, plan.skill = head[0]["weights"].tolist(), own.lesson.skill(answers)
 
-        head = head_for(lesson)
+    def _with_peers(self, own: OwnVoters) -> Arrays:
+        lesson, left_out, head = own.lesson, self.config.left_out, head_for(own.lesson)
         for name in ("owner", "family", "names"):
             head[name] = self.before[name]
         bare = guided(own.model(head, own.outputs(), []), self.texts, lesson.width, self.guide)
         hearings = self._recruit(lesson)
-        optional = [*self._guide_ballots(lesson, bare), *borrowed_ballots(lesson, hearings)]
+        recruits = Recruits(lesson, hearings, self.config, self.most_bytes // 4)
+        optional = [*self._guide_ballots(lesson, bare), *recruits.ballots]
         always = [*self._id_ballots(lesson, bare), *following_ballots(lesson, own.grown.forest)]
-        left_out = self.config.left_out
         optional, always = (
             [b for b in some if b.role not in left_out] for some in (optional, always)
         )
-        head, outputs, ballots = bare.head, bare.outputs, [*own.ballots, *optional, *always]
-        answers = fit_weights(lesson, head, outputs, ballots, self.custom)
+        head, ballots = bare.head, [*own.ballots, *optional, *always]
+        answers = fit_weights(lesson, head, bare.outputs, ballots, self.custom)
         habit = problem_of(head)
-        plan.growth.idle = dismiss_idle(head, [ballot.role for ballot in ballots], len(answers))
+        self.plan.growth.idle = dismiss_idle(lesson, head, ballots, len(hearings))
         loosen(head, len(answers))
         head["firmness"][0, left_out] = RIGID
-        misses = answers[:, : lesson.width] - lesson.goals[lesson.exam]
-        expect_losses(head, misses)
 
         weights = head[0]["weights"]
-        kept = earning(own.ballots, weights + plan.alone) + earning(optional, weights) + always
-        model = own.model(head, outputs, kept)
-        plan.links = [NOBODY, *(heard.advisor.card.id for heard in hearings)][: len(model.sources)]
-        if self.guide and (weights[GUIDE] > 0 or lesson.size < ALWAYS_GUIDED):
-            plan.links[0] = self.guide.card.id
-        elif self.guide:
-            plan.guests = []
-            model = guided(model, self.texts[: lesson.width], lesson.width, None)
-        if not lesson.regression and lesson.size >= ALWAYS_GUIDED:
-            inflation = np.average(misses, axis=0, weights=lesson.weight[lesson.exam])
-            model.outputs["excess"][: lesson.width] = lesson.mass * inflation
+        kept = earning(own.ballots, weights + self.plan.alone) + earning(optional, weights) + always
+        for role in {b.role for b in own.ballots} - {b.role for b in kept}:
+            if lesson.size >= MATURE and role != layout.LINEAR:
+                self.plan.growth.failed[role] = self.plan.growth.samples
+        recruited, precedents = recruits.needed_by(kept)
+        self.plan.links = [NOBODY, *recruited]
+        model = self._settle_guide(lesson, own.model(head, bare.outputs, kept, precedents))
+        _note_misses(lesson, model, answers)
         record = _exam_record(lesson, answers, own.ballots[0].votes)
         return model_arrays(model) | {"habit": habit, "record": record}
 
+    def _settle_guide(self, lesson: Lesson, model: Model) -> Model:
+        if not self.guide:
+            return model
+        if model.head[0]["weights"][GUIDE] > 0 or lesson.size < ALWAYS_GUIDED:
+            self.plan.links[0] = self.guide.card.id
+            return model
+        self.plan.guests = []
+        return guided(model, self.texts[: lesson.width], lesson.width, None)
+
     def _recruit(self, lesson: Lesson) -> list[Hearing]:
-        cost = 4 * 2 * (lesson.width + 1) * self.config.trees * layout.BRANCH_CELLS
-        most = min(self.config.recruits, self.most_bytes // (4 * cost))
+        most = self.config.recruits
         if lesson.size >= MATURE:
             most = (most + 1) // 2
-        idle = {layout.BORROWED, layout.MAPPED}.issubset(self.plan.growth.idle)
+        idle = set(RECRUITED).issubset(self.plan.growth.idle)
         if idle or not most or lesson.size < LEAST_TO_RECRUIT:
             return []
-        return audition(lesson, self.candidates, most)
+        return audition(lesson, self.candidates, most, self.most_bytes)
 
     def _guide_ballots(self, lesson: Lesson, bare: Model) -> list[Ballot]:
         if not self.guide or GUIDE in self.plan.growth.idle:
             return []
-        advice, _ = self.guide.consult(lesson.recall, lesson.exam)
+        advice = self.guide.consult(lesson.recall, lesson.exam).answers
         votes = translate_rows(bare, advice, bare.outputs["peers"].copy())
         weight = lesson.weight[lesson.exam]
         bare.outputs["advised"] = weight @ votes * lesson.mass / weight.sum(dtype=np.float64)
@@ -149,6 +166,15 @@ class TaskJob:
     def _id_ballots(self, lesson: Lesson, bare: Model) -> list[Ballot]:
         votes = held_out_ids(self.tally, bare, *lesson.recall.take(lesson.exam))
         return [Ballot(layout.OWN_IDS + i, [], votes[:, i]) for i in range(2)]
+
+
+def _note_misses(lesson: Lesson, model: Model, answers: Array) -> None:
+    """What loss is usual, and how far each class is overstated."""
+    misses = answers[:, : lesson.width] - lesson.goals[lesson.exam]
+    expect_losses(model.head, misses)
+    if not lesson.regression and lesson.size >= ALWAYS_GUIDED:
+        inflation = np.average(misses, axis=0, weights=lesson.weight[lesson.exam])
+        model.outputs["excess"][: lesson.width] = lesson.mass * inflation
 
 
 def _exam_record(lesson: Lesson, answers: Array, forest_votes: Array) -> Array:

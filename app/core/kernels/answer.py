@@ -16,11 +16,14 @@ from app.core.kernels.decide import (
 )
 from app.core.kernels.layout import (
     ALONE,
-    ANSWER,
+    ANSWERED,
     FARTHEST,
     GUIDE,
     NOBODY,
+    OPINIONS,
     OWN_IDS,
+    PANEL,
+    PRECEDENTS,
     ROLES,
     SELF,
     SHARED_IDS,
@@ -28,7 +31,7 @@ from app.core.kernels.layout import (
     Model,
     Rows,
 )
-from app.core.kernels.partition import partition
+from app.core.kernels.partition import locate, partition, tame
 from app.core.kernels.tally import vote_ids
 from app.core.kernels.vote import vote
 
@@ -89,14 +92,38 @@ def cast_own(model: Model, everyone: bool, rows: Rows, row: int, stamp: int, des
 def advise(advisor: Model, rows: Rows, row: int, stamp: int, desk: Desk) -> None:
     """Puts an advisor's answer in its sight. An advisor has no advisors, so this never recurs."""
     sight, head, width = advisor.sight, advisor.head[0], len(advisor.outputs)
-    if sight.stamps[ANSWER] == stamp:
+    if sight.stamps[ANSWERED] == stamp:
         return
-    sight.stamps[ANSWER] = stamp
+    sight.stamps[ANSWERED] = stamp
     clear(advisor, desk)
     weigh_evidence(head, cast_own(advisor, flag(False), rows, row, stamp, desk), width, desk)
     decide(head, ROLES, width, desk, sight.answer)
-    for k in range(width):
-        sight.strengths[sight.spans[ANSWER] + k] = sight.answer[k]
+
+
+@step
+def opinion(advisor: Model, k: int) -> np.float32:
+    """The root of a probability, under which an advisor's second choices still count."""
+    answer = np.float32(advisor.sight.answer[k])
+    return tame(answer) if advisor.head[0].regression else np.sqrt(answer)
+
+
+@kernel
+def hear_panel(
+    models: Models, model: Model, which: int, rows: Rows, row: int, stamp: int, desk: Desk
+) -> None:
+    """Brings OPINIONS up to date, and PRECEDENTS if that is `which`."""
+    sight = model.sight
+    opinions = sight.strengths[sight.spans[OPINIONS] :]
+    if sight.stamps[OPINIONS] != stamp:
+        sight.stamps[OPINIONS], at = stamp, 0
+        for slot in model.sources[1:]:
+            advisor = models[slot]
+            advise(advisor, rows, row, stamp, desk)
+            for k in range(len(advisor.outputs)):
+                opinions[at] = opinion(advisor, k)
+                at += 1
+    if which == PRECEDENTS:
+        locate(model.precedents, opinions, sight.place, sight.strengths[sight.spans[PRECEDENTS] :])
 
 
 @step
@@ -144,11 +171,13 @@ def poll(
         roles |= 1 << GUIDE
     for v in range(len(model.voters)):
         voter = model.voters[v]
-        if voter.source != SELF and (everyone or head.weights[voter.role] > 0):
-            advisor = models[model.sources[voter.source]]
-            if voter.partition == ANSWER:
-                advise(advisor, rows, row, stamp, advisors_desk)
-            roles |= cast(model, v, advisor, rows, row, stamp, desk)
+        if voter.source == SELF or not (everyone or head.weights[voter.role] > 0):
+            continue
+        if voter.source == PANEL:
+            hear_panel(models, model, voter.partition, rows, row, stamp, advisors_desk)
+            roles |= cast(model, v, model, rows, row, stamp, desk)
+        else:
+            roles |= cast(model, v, models[model.sources[voter.source]], rows, row, stamp, desk)
     if everyone or head.weights[OWN_IDS] + head.weights[SHARED_IDS] > 0:
         roles |= vote_ids(tally, model, rows, row, 0.0, desk)
     weigh_evidence(head, roles, len(model.outputs), desk)
@@ -180,22 +209,23 @@ def answer_rows(
 
 
 @kernel
-def advise_rows(advisor: Model, rows: Rows, chosen: Array) -> tuple[Array, Array]:
-    """An advisor's answers to the chosen rows, and their stops in its forest.
+def advise_rows(advisor: Model, rows: Rows, chosen: Array) -> tuple[Array, Array, Array]:
+    """An advisor's answers to the chosen rows, those as opinions, and the stops in its forest.
 
     It must have a fresh sight, since this runs beside the machine.
     """
     sight, desk = advisor.sight, new_desk(len(advisor.outputs))
     answers = np.empty((len(chosen), len(advisor.outputs)), np.float32)
+    opinions = np.empty_like(answers)
     stops = np.empty((len(sight.stops), len(chosen)), np.uint32)
     for i, row in enumerate(chosen):
         advise(advisor, rows, row, i + 1, desk)
         partition(advisor, advisor.voters[0].partition, rows, row, i + 1)
         for k in range(len(sight.answer)):
-            answers[i, k] = sight.answer[k]
+            answers[i, k], opinions[i, k] = sight.answer[k], opinion(advisor, k)
         for t in range(len(stops)):
             stops[t, i] = sight.stops[t]
-    return answers, stops
+    return answers, opinions, stops
 
 
 @kernel

@@ -51,10 +51,10 @@ def cut(sums: Sums, at: int, coarse: bool) -> int:
 
 @kernel
 def count_votes(
-    forest: Forest, stops: Array, counted: Array, targets: Targets, shrink: float, coarse: bool
+    forest: Forest, stops: Array, counted: Array, targets: Targets, shrink: float
 ) -> tuple[Array, Array]:
-    """The table and the mass of the leaves, or of the coarse cells."""
-    cells = len(stops) * BRANCH_CELLS if coarse else len(forest.branches)
+    """The table and the mass of the leaves."""
+    cells = len(forest.branches)
     table, mass = np.zeros((cells, targets.width), np.float32), np.ones(cells, np.float32)
     for t in range(len(stops)):
         sums = sum_tree(forest, t, stops, counted, targets)
@@ -66,11 +66,10 @@ def count_votes(
                 votes[at, k] = (votes[at, k] + prior * votes[above, k]) * share
             node = forest.nodes[forest.roots[t] + at]
             if node.left == at:
-                leaf, top = int(node.threshold) - LEAF, cut(sums, at, coarse)
-                cell = np.int64(forest.branches[leaf]) if coarse else leaf
-                mass[cell] = sums.mass[top] + shrink
+                leaf = int(node.threshold) - LEAF
+                mass[leaf] = sums.mass[at] + shrink
                 for k in range(targets.width):
-                    table[cell, k] = votes[top, k]
+                    table[leaf, k] = votes[at, k]
     return table, mass
 
 

@@ -13,23 +13,24 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-# Partitions.
-LEAVES, BRANCHES, STAGES, INPUTS, LANDMARKS, ANSWER, WHOLE = range(7)
-PARTITIONS = 7
+# Partitions. OPINIONS are the recruits' answers, and PRECEDENTS are landmarks among those.
+LEAVES, BRANCHES, STAGES, INPUTS, LANDMARKS, OPINIONS, PRECEDENTS, WHOLE = range(8)
+PARTITIONS = 8
+PROJECTED, ANSWERED = PARTITIONS, PARTITIONS + 1  # further stamps of a sight
 
 # How a voter learns from a sample.
 COUNT, CORRECT, FOLLOW, FIXED = range(4)
 
-# Roles. The first three vote an answer; the others, how far it lies from the task's mean.
+# Roles. The first two vote an answer; the others, how far it lies from the task's mean.
 (
     FOREST,
-    BORROWED,
     GUIDE,
     LINEAR,
     NEAR,
     BOOSTED,
     MAPPED,
-    REFITTED,
+    BORROWED,
+    ALIKE,
     OWN_IDS,
     SHARED_IDS,
     RECENT,
@@ -38,7 +39,8 @@ COUNT, CORRECT, FOLLOW, FIXED = range(4)
 ROLES = 12
 ALONE = ROLES  # a spare row of the votes, for the task's own forest by itself
 
-SELF, NOBODY = -1, -1  # a voter's source; an advisor's slot
+SELF, PANEL = -1, -2  # sources of a voter: its own model, or all its recruits at once
+NOBODY = -1  # an advisor's slot
 
 # Eight bytes. Siblings are adjacent, and `left` counts from the tree's root. A leaf points to
 # itself, and its threshold is LEAF plus its number, which no input reaches.
@@ -59,7 +61,7 @@ VOTER = np.dtype(
         ("role", "<i4"),
         ("partition", "<i4"),
         ("rule", "<i4"),
-        ("source", "<i4"),  # SELF, or an index into the model's sources
+        ("source", "<i4"),  # SELF, PANEL, or an index into the model's sources
         ("first", "<i4"),  # its first row in the table
         ("share", "<f4"),
     ]
@@ -155,15 +157,24 @@ class Forest(NamedTuple):
     branches: Array  # uint16: each leaf's coarse cell
 
 
+class Landmarks(NamedTuple):
+    """Remembered rows. A row's place is its stretched inputs, times the lens if there is one."""
+
+    stretch: Array  # float32: each input's weight in distances
+    lens: Array  # float32, inputs by axes
+    points: Array  # float32, axes by landmarks
+
+
 class Sight(NamedTuple):
     """Where the last row fell, so that a model shared by many tasks looks at it once."""
 
     inputs: Array  # float32
+    place: Array  # float32: room to measure in
     stops: Array  # uint32: a node in each tree
     cells: Array  # uint32, partition after partition
     strengths: Array  # float32, beside the cells
     spans: Array  # int64: where each partition starts in those two
-    stamps: Array  # int64: the row that each partition, and lastly the inputs, last saw
+    stamps: Array  # int64: the row that each partition, the inputs and the answer last saw
     answer: Array  # float64
 
 
@@ -171,8 +182,8 @@ class Model(NamedTuple):
     head: Array  # one HEAD
     entries: Array  # ENTRY: its view
     pairs: Array  # PAIR
-    stretch: Array  # float32: each plain input's weight in distances
-    landmarks: Array  # float32, inputs by landmarks
+    landmarks: Landmarks  # among its plain inputs
+    precedents: Landmarks  # among its recruits' opinions
     forest: Forest
     stages: Forest  # boosted trees
     voters: Array  # VOTER; the first counts in the model's own forest

@@ -29,7 +29,6 @@ from app.core.kernels.layout import (
     LONE,
     RECENT,
     ROLES,
-    SELF,
     Array,
     Model,
     Rows,
@@ -171,7 +170,7 @@ def learn_rows(
                     score(records[slot], answers, width, fact.target, fact.weight, regression)
             for v in range(len(model.voters)):
                 source = model.voters[v].source
-                sight = model.sight if source == SELF else models[model.sources[source]].sight
+                sight = model.sight if source < 0 else models[model.sources[source]].sight
                 teach(model, v, sight, weight, desk)
             count_level(model, roles, weight, steady, desk)
             if first_time:

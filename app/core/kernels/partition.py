@@ -10,10 +10,11 @@ from app.core.kernels.layout import (
     LANDMARKS,
     LEAF,
     LEAVES,
-    PARTITIONS,
+    PROJECTED,
     STAGES,
     Array,
     Forest,
+    Landmarks,
     Model,
     Rows,
 )
@@ -50,20 +51,19 @@ def tame(value: np.float32) -> np.float32:
 
 
 @step
-def measure(landmarks: Array, stretch: Array, inputs: Array, nearness: Array) -> None:
+def measure(points: Array, place: Array, nearness: Array) -> None:
     """How near each landmark is, from 1 down to 0. The loops vectorise without reordering sums."""
-    count = landmarks.shape[1]
+    count = points.shape[1]
     nearness[:count] = 0
-    even = len(landmarks) // 4 * 4
+    even = len(points) // 4 * 4
     for i in range(0, even, 4):
-        a, b = tame(inputs[i]) * stretch[i], tame(inputs[i + 1]) * stretch[i + 1]
-        c, d = tame(inputs[i + 2]) * stretch[i + 2], tame(inputs[i + 3]) * stretch[i + 3]
-        at, bt, ct, dt = landmarks[i], landmarks[i + 1], landmarks[i + 2], landmarks[i + 3]
+        a, b, c, d = place[i], place[i + 1], place[i + 2], place[i + 3]
+        at, bt, ct, dt = points[i], points[i + 1], points[i + 2], points[i + 3]
         for m in range(count):
             p, q, r, s = a - at[m], b - bt[m], c - ct[m], d - dt[m]
             nearness[m] += (p * p + q * q) + (r * r + s * s)
-    for i in range(even, len(landmarks)):
-        a, at = tame(inputs[i]) * stretch[i], landmarks[i]
+    for i in range(even, len(points)):
+        a, at = place[i], points[i]
         for m in range(count):
             nearness[m] += (a - at[m]) * (a - at[m])
     one = np.float32(1)
@@ -72,20 +72,35 @@ def measure(landmarks: Array, stretch: Array, inputs: Array, nearness: Array) ->
 
 
 @step
+def locate(landmarks: Landmarks, inputs: Array, place: Array, nearness: Array) -> None:
+    stretch, lens, points = landmarks
+    if len(lens):
+        place[: len(points)] = 0
+        for i in range(len(lens)):
+            value, axes = tame(inputs[i]) * stretch[i], lens[i]
+            for axis in range(len(axes)):
+                place[axis] += value * axes[axis]
+    else:
+        for i in range(len(stretch)):
+            place[i] = tame(inputs[i]) * stretch[i]
+    measure(points, place, nearness)
+
+
+@step
 def partition(model: Model, which: int, rows: Rows, row: int, stamp: int) -> None:
     """Brings one partition of the model's sight up to date with the row that `stamp` names."""
     sight = model.sight
     if which > LANDMARKS or sight.stamps[which] == stamp:
         return
-    if sight.stamps[PARTITIONS] != stamp:
+    if sight.stamps[PROJECTED] != stamp:
         project(model.entries, model.pairs, rows, row, sight.inputs)
-    sight.stamps[which] = sight.stamps[PARTITIONS] = stamp
+    sight.stamps[which] = sight.stamps[PROJECTED] = stamp
     strengths = sight.strengths[sight.spans[which] :]
     if which == INPUTS:
-        for i in range(len(model.stretch)):
+        for i in range(len(model.landmarks.stretch)):
             strengths[i] = tame(sight.inputs[i])
     elif which == LANDMARKS:
-        measure(model.landmarks, model.stretch, sight.inputs, strengths)
+        locate(model.landmarks, sight.inputs, sight.place, strengths)
     elif which == STAGES:
         cells = sight.cells[sight.spans[STAGES] : sight.spans[STAGES + 1]]
         walk(model.stages, sight.inputs, cells)
@@ -109,10 +124,10 @@ def walk_rows(forest: Forest, inputs: Array) -> Array:
 
 
 @kernel
-def measure_rows(landmarks: Array, stretch: Array, inputs: Array) -> Array:
-    nearness = np.empty((len(inputs), landmarks.shape[1]), np.float32)
-    for row in range(len(inputs)):
-        measure(landmarks, stretch, inputs[row], nearness[row])
+def measure_rows(points: Array, places: Array) -> Array:
+    nearness = np.empty((len(places), points.shape[1]), np.float32)
+    for row in range(len(places)):
+        measure(points, places[row], nearness[row])
     return nearness
 
 
