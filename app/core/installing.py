@@ -58,7 +58,7 @@ def _install_task(state: State, task: Task, plan: Plan, arrays: Arrays) -> Itera
     state.touch(task)
     if arrays:
         model, links, guests = _up_to_date(state, task, plan, arrays)
-        yield from _catch_up(state, task, model, plan.last_row)
+        yield from _catch_up(state, task, model, plan.growth.last_row)
         # What the stream taught the old decider still holds, as far as the rows are the same.
         carried = 0.0 if plan.growth.since > ledger.growth.since else ledger.growth.samples
         carried = (carried / task.samples) ** 2
@@ -71,7 +71,8 @@ def _install_task(state: State, task: Task, plan: Plan, arrays: Arrays) -> Itera
         state.give(task, model, links)
     else:
         task.model.head["change"] = task.model.head["excess"] = 0
-        plan.growth.used += plan.growth.samples - ledger.growth.samples
+        plan.growth.used = ledger.growth.used + plan.growth.samples - ledger.growth.samples
+        plan.growth.since = ledger.growth.since
     if family:
         family.grown += plan.growth.samples - ledger.growth.samples
         family.members[task.born] = family.members.pop(task.born)

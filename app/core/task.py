@@ -28,6 +28,7 @@ class Growth:
     """What the forest was grown on."""
 
     samples: Count = 0  # the task's count at the time
+    last_row: Count = 0
     used: Count = 0  # of those, how many were in the present concept
     counts: list[Count] = field(default_factory=list)  # by class
     features: Count = 0

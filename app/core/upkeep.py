@@ -12,6 +12,7 @@ from typing import Protocol
 from app.core.advisor import Advisor
 from app.core.family import Family, custom_of
 from app.core.fitting.commons_job import MOST_MEMBERS, CommonsJob, Member
+from app.core.fitting.incumbent import incumbent_of
 from app.core.fitting.plan import Plan
 from app.core.fitting.task_job import TaskJob
 from app.core.labels import label_text
@@ -73,6 +74,7 @@ def _task_job(state: State, task: Task) -> TaskJob:
     growth = replace(
         ledger.growth,
         samples=task.samples,
+        last_row=int(recall.facts["id"][-1]),
         counts=list(ledger.counts),
         features=len(task.schema.names),
         room=state.budget.voter_bytes(
@@ -94,7 +96,6 @@ def _task_job(state: State, task: Task) -> TaskJob:
         task=task.born,
         invited=task.urgency() < DUE,
         growth=growth,
-        last_row=int(recall.facts["id"][-1]),
         labels=list(task.schema.labels),
         guests=guests,
     )
@@ -104,7 +105,7 @@ def _task_job(state: State, task: Task) -> TaskJob:
         config=state.config,
         most_bytes=growth.room,
         recall=recall,
-        before=task.model.head.copy(),
+        before=incumbent_of(task, routine),
         texts=[*task.schema.classes, *map(label_text, guests)],
         guide=guide,
         candidates=_candidates(state, family, task),

@@ -190,3 +190,20 @@ def test_a_bulk_load_is_stale_until_its_forest_is_grown(rng):
     machine.settle()
     assert not machine.is_stale("a")
     assert report.summary(machine, "a")["loss"] < 0.15
+
+
+def test_long_after_memory_is_full_a_worse_model_does_not_replace_a_better(rng):
+    def patches(count):
+        rows = rng.normal(size=(count, 4))
+        return rows, np.argmin(((rows[:, None] - centres) ** 2).sum(axis=2), axis=1) % 12
+
+    centres, machine = rng.normal(size=(24, 4)), taught(memory_rows=600)
+    exam, errors, stayed = patches(3000), [], 0
+    for _ in range(60):
+        before = machine.tasks and (machine.task("a").model, machine.task("a").ledger.growth)
+        machine.observe(samples("a", *patches(250)))
+        task = machine.task("a")
+        stayed += bool(before) and task.model is before[0] and task.ledger.growth is not before[1]
+        errors.append(error(machine, "a", *exam))
+    assert stayed
+    assert max(errors[20:]) < 0.95 * errors[2]  # when memory was just full

@@ -58,7 +58,11 @@ class OwnLandmarks:
         self._teaching = Teaching(lesson.goals, lesson.shaping_weight, lesson.exam)
         few, self._many = landmark_counts(space, lesson.width, most_bytes)
         self.few = place_landmarks(space, self._teaching, lesson.rng.permutation(lesson.size)[:few])
-        self.is_cramped = self._many > few and self.few.untold > UNTOLD * lesson.size
+
+    def is_cramped(self, earlier: int) -> bool:
+        few = self.few.landmarks.points.shape[1]
+        wants_more = earlier > ALL_ROWS or self.few.untold > UNTOLD * self._lesson.size
+        return self._many > few and wants_more
 
     def place_many(self, misses: Array) -> Placed:
         """Rows are drawn by how far they were missed."""

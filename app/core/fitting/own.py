@@ -77,8 +77,9 @@ class OwnVoters:
         head = head_for(self.lesson)
         return head, fit_weights(self.lesson, head, self.outputs(), ballots, Custom())
 
-    def wants_many_landmarks(self) -> bool:
-        if not (self._near and self._near.is_cramped):
+    def wants_many_landmarks(self, earlier: int = 0) -> bool:
+        """`earlier` is how many the model to replace has."""
+        if not (self._near and self._near.is_cramped(earlier)):
             return False
         lesson = self.lesson
         losses = {b.role: lesson.loss(b.answers(lesson)) for b in self.ballots if b.role != BOOSTED}

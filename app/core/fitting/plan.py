@@ -20,7 +20,6 @@ class Plan:
     task: Id = 0  # by birth; 0 for a commons
     invited: bool = False
     growth: Growth = field(default_factory=Growth)
-    last_row: Count = 0
     rows: Count = 0
     labels: list[Label] = field(default_factory=list)
     guests: list[Label] = field(default_factory=list)

@@ -21,6 +21,7 @@ from app.core.fitting.drift import (
     following_ballots,
     present_rows,
 )
+from app.core.fitting.incumbent import Incumbent
 from app.core.fitting.lecture import lecture_model
 from app.core.fitting.lesson import EXAM_ROWS, Ballot, Lesson
 from app.core.fitting.own import OwnVoters, earning
@@ -50,7 +51,7 @@ class TaskJob:
     config: Config
     most_bytes: int
     recall: Recall
-    before: Array  # the head of the model to replace
+    before: Incumbent
     texts: list[str]  # of its classes, then its guests
     guide: Advisor | None
     candidates: list[Advisor]
@@ -73,11 +74,14 @@ class TaskJob:
             plan.alone, plan.skill = model.head[0]["weights"].tolist(), 1.0
             return finished(plan, model_arrays(guided(model, self.texts, own.lesson.width, None)))
         self._fit_alone(own)
-        return finished(plan, self._with_peers(own))
+        arrays, answers = self._with_peers(own)
+        if self.before.beats(own.lesson, answers):
+            return given_up(plan)
+        return finished(plan, arrays)
 
     def _lesson(self, rng: np.random.Generator) -> Lesson:
         recall, growth, classes = self.recall, self.plan.growth, len(self.plan.labels)
-        change = int(self.before[0]["change"])
+        change = int(self.before.head[0]["change"])
         if (change or growth.since) and self.config.system == "l2m":
             growth.since = choose_since(recall, classes, growth.since, change, rng)
         growth.used = growth.samples
@@ -97,7 +101,7 @@ class TaskJob:
     def _fit_alone(self, own: OwnVoters) -> None:
         plan, failed = self.plan, self.plan.growth.failed
         head, answers = own.fit(list(failed))
-        if MANY_LANDMARKS not in failed and own.wants_many_landmarks():
+        if MANY_LANDMARKS not in failed and own.wants_many_landmarks(self.before.landmarks):
             if better := own.try_many_landmarks(answers):
                 head, answers = better
             else:
@@ -105,10 +109,11 @@ class TaskJob:
         dismiss_idle(own.lesson, head, own.ballots)
         plan.alone, plan.skill = head[0]["weights"].tolist(), own.lesson.skill(answers)
 
-    def _with_peers(self, own: OwnVoters) -> Arrays:
+    def _with_peers(self, own: OwnVoters) -> tuple[Arrays, Array]:
+        """The new model as it is stored, and its held-out answers."""
         lesson, left_out, head = own.lesson, self.config.left_out, head_for(own.lesson)
         for name in ("owner", "family", "names"):
-            head[name] = self.before[name]
+            head[name] = self.before.head[name]
         bare = guided(own.model(head, own.outputs(), []), self.texts, lesson.width, self.guide)
         hearings = self._recruit(lesson)
         recruits = Recruits(lesson, hearings, self.config, self.most_bytes // 4)
@@ -134,7 +139,7 @@ class TaskJob:
         model = self._settle_guide(lesson, own.model(head, bare.outputs, kept, precedents))
         _note_misses(lesson, model, answers)
         record = _exam_record(lesson, answers, own.ballots[0].votes)
-        return model_arrays(model) | {"habit": habit, "record": record}
+        return model_arrays(model) | {"habit": habit, "record": record}, answers
 
     def _settle_guide(self, lesson: Lesson, model: Model) -> Model:
         if not self.guide:
