@@ -198,12 +198,12 @@ def test_long_after_memory_is_full_a_worse_model_does_not_replace_a_better(rng):
         return rows, np.argmin(((rows[:, None] - centres) ** 2).sum(axis=2), axis=1) % 12
 
     centres, machine = rng.normal(size=(24, 4)), taught(memory_rows=600)
-    exam, errors, stayed = patches(3000), [], 0
+    machine.observe(samples("a", *patches(500)))
+    task, exam, errors, stayed = machine.task("a"), patches(3000), [], 0
     for _ in range(60):
-        before = machine.tasks and (machine.task("a").model, machine.task("a").ledger.growth)
+        model, growth = task.model, task.ledger.growth
         machine.observe(samples("a", *patches(250)))
-        task = machine.task("a")
-        stayed += bool(before) and task.model is before[0] and task.ledger.growth is not before[1]
+        stayed += task.model is model and task.ledger.growth is not growth
         errors.append(error(machine, "a", *exam))
     assert stayed
-    assert max(errors[20:]) < 0.95 * errors[2]  # when memory was just full
+    assert max(errors[20:]) < 0.95 * errors[0]  # when memory was just full

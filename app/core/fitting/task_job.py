@@ -39,6 +39,8 @@ from app.core.memory import Recall
 from app.core.packing import Arrays, model_arrays
 
 LEAST_TO_RECRUIT = 8
+LITTLE_TRUST = 0.15
+SLIGHT = 0.02  # a weight that is not worth consulting another task for
 ALWAYS_GUIDED = 64  # rows below which a guide is kept even with no weight, for its mean
 MANY_LANDMARKS = layout.ROLES  # stands beside the roles in what has failed
 EXAM_VOTES = 200_000
@@ -115,9 +117,10 @@ class TaskJob:
         for name in ("owner", "family", "names"):
             head[name] = self.before.head[name]
         bare = guided(own.model(head, own.outputs(), []), self.texts, lesson.width, self.guide)
-        hearings = self._recruit(lesson)
+        guidance = self._guide_ballots(lesson, bare)
+        hearings = [] if self._is_guide_enough(lesson, guidance) else self._recruit(lesson)
         recruits = Recruits(lesson, hearings, self.config, self.most_bytes // 4)
-        optional = [*self._guide_ballots(lesson, bare), *recruits.ballots]
+        optional = [*guidance, *recruits.ballots]
         always = [*self._id_ballots(lesson, bare), *following_ballots(lesson, own.grown.forest)]
         optional, always = (
             [b for b in some if b.role not in left_out] for some in (optional, always)
@@ -130,7 +133,11 @@ class TaskJob:
         head["firmness"][0, left_out] = RIGID
 
         weights = head[0]["weights"]
-        kept = earning(own.ballots, weights + self.plan.alone) + earning(optional, weights) + always
+        kept = (
+            earning(own.ballots, weights + self.plan.alone)
+            + earning(optional, weights - SLIGHT)
+            + always
+        )
         for role in {b.role for b in own.ballots} - {b.role for b in kept}:
             if lesson.size >= MATURE and role != layout.LINEAR:
                 self.plan.growth.failed[role] = self.plan.growth.samples
@@ -149,6 +156,13 @@ class TaskJob:
             return model
         self.plan.guests = []
         return guided(model, self.texts[: lesson.width], lesson.width, None)
+
+    def _is_guide_enough(self, lesson: Lesson, guidance: list[Ballot]) -> bool:
+        """If it beats the task's own voters, and recruits have done little for the task's peers."""
+        trust = self.custom.trust
+        if not guidance or not trust or sum(trust[role] for role in RECRUITED) > LITTLE_TRUST:
+            return False
+        return lesson.skill(guidance[0].votes) > self.plan.skill
 
     def _recruit(self, lesson: Lesson) -> list[Hearing]:
         most = self.config.recruits
