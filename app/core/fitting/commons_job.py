@@ -17,6 +17,7 @@ from app.core.packing import model_arrays
 from app.core.schema import Schema
 
 MOST_MEMBERS, MOST_CLASSES = 512, 128
+CAREFUL_ROWS = 4096  # up to here boosting takes twice the care, since many tasks share it
 USUAL_ROW_BYTES = 800
 # A feature that is constant in each task hides how much tasks differ, hence the upper bounds.
 STRENGTHS = {"classification": (8.0, 25.0), "regression": (1.0, 25.0)}
@@ -51,7 +52,7 @@ class CommonsJob:
         owners = np.repeat(np.arange(len(shares)), [len(share.facts) for share in shares.values()])
         lesson = Lesson(pooled, len(plan.labels), rng, len(owners))
         own = OwnVoters(lesson, config, self.most_bytes)
-        head, answers = own.fit()
+        head, answers = own.fit(care=2 if lesson.size <= CAREFUL_ROWS else 1)
         if own.wants_many_landmarks():
             head, answers = own.try_many_landmarks(answers) or (head, answers)
         model = own.model(head, own.outputs(), earning(own.ballots, head[0]["weights"]))

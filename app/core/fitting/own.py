@@ -49,7 +49,7 @@ class OwnVoters:
         self._stages, self._landmarks = no_forest(), no_landmarks(len(self.view.names))
         self._near: OwnLandmarks | None = None
 
-    def fit(self, resting: Sequence[int] = ()) -> tuple[Array, Array]:
+    def fit(self, resting: Sequence[int] = (), care: int = 1) -> tuple[Array, Array]:
         """Returns the head of a model with these voters only, and its held-out answers."""
         lesson, plain = self.lesson, len(self.view.names)
         left_out = [*self._config.left_out, *resting]
@@ -67,7 +67,7 @@ class OwnVoters:
             self._landmarks = self._near.few.landmarks
             self.ballots.append(self._near.ballot(self._near.few))
         if BOOSTED not in left_out and (
-            boosted := boost(lesson, self.view.inputs, self._most_bytes // 8)
+            boosted := boost(lesson, self.view.inputs, self._most_bytes // 8, care)
         ):
             self._stages = boosted[0]
             self.ballots.append(boosted[1])

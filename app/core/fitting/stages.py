@@ -16,15 +16,18 @@ TRIES, THRESHOLDS, LEAVES = 48, 4, 32
 RATE, DAMPING = 0.25, 4.0
 
 
-def boost(lesson: Lesson, inputs: Array, most_bytes: int) -> tuple[Forest, Ballot] | None:
-    size, width, rng = lesson.size, lesson.width, lesson.rng
-    stages = min(MOST_STAGES, most_bytes // (CHAINS * LEAVES * (4 * width + 24)))
+def boost(
+    lesson: Lesson, inputs: Array, most_bytes: int, care: int
+) -> tuple[Forest, Ballot] | None:
+    """With more `care`, there are so many times the chains, and the stages in smaller steps."""
+    size, width, rng, chains = lesson.size, lesson.width, lesson.rng, care * CHAINS
+    stages = min(care * MOST_STAGES, most_bytes // (chains * LEAVES * (4 * width + 24)))
     if size < LEAST_ROWS or width > MOST_CLASSES or inputs.shape[1] > MOST_INPUTS or not stages:
         return None
     mean, spread = lesson.sums / lesson.mass, lesson.spread
     start = mean if lesson.regression else np.log(mean + 1e-6)
-    scores, left_out = np.tile(start, (CHAINS, size, 1)), rng.permutation(size) % CHAINS
-    bags = [np.flatnonzero(left_out != chain).astype(np.uint32) for chain in range(CHAINS)]
+    scores, left_out = np.tile(start, (chains, size, 1)), rng.permutation(size) % chains
+    bags = [np.flatnonzero(left_out != chain).astype(np.uint32) for chain in range(chains)]
     columns, shape = np.ascontiguousarray(inputs.T), (TRIES, THRESHOLDS, min(size // 32, LEAVES))
     grown, best = [], (np.inf, 0, scores[0])
     for stage in range(stages):
@@ -34,16 +37,23 @@ def boost(lesson: Lesson, inputs: Array, most_bytes: int) -> tuple[Forest, Ballo
             seed = int(rng.integers(2**63))
             grown.append(
                 add_stage(
-                    *lesson_arrays, bag, chain_scores, stage % width, shape, RATE, DAMPING, seed
+                    *lesson_arrays,
+                    bag,
+                    chain_scores,
+                    stage % width,
+                    shape,
+                    RATE / care,
+                    DAMPING,
+                    seed,
                 )
             )
         held = scores[left_out, np.arange(size)]
         loss = lesson.weight @ ((answers_of(held) - lesson.goals) ** 2).sum(axis=1)
         if loss < 0.999 * best[0]:
             best = (loss, stage + 1, held)
-        elif stage + 1 - best[1] >= PATIENCE:
+        elif stage + 1 - best[1] >= care * PATIENCE:
             break
-    trees, tables = zip(*grown[: best[1] * CHAINS], strict=True)
+    trees, tables = zip(*grown[: best[1] * chains], strict=True)
     # A vote is the mean over trees, and the decider divides it by the spread.
     table = np.concatenate(tables) * (best[1] * spread)
     voter = Voter(BOOSTED, STAGES, FIXED, table, np.ones(len(table)))
