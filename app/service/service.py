@@ -21,12 +21,14 @@ from app.service.messages import (
     SnapshotInfo,
     Status,
 )
-from app.service.pacing import off_loop, to_its_end
+from app.service.pacing import in_slices, off_loop, to_its_end
 from app.service.state import State
 from app.service.status import snapshot_info, status_of
 from app.service.steps import Waiting, observing
 from app.service.waiting import fresh, settled
 from app.settings import Settings
+
+SORTED_AT_ONCE = 16  # samples with no task; more are sorted in slices
 
 
 class Service:
@@ -163,7 +165,7 @@ class Service:
         engine = self._writable()
         unnamed = [p for p, each in enumerate(samples) if "task" not in each and "features" in each]
         places = unnamed if batch else None
-        inferred = self._infer([samples[p] for p in unnamed], places) if unnamed else None
+        inferred = await self._infer([samples[p] for p in unnamed], places) if unnamed else None
         outcome = await engine.writer.write(observing(samples, batch))
         receipt = Receipt(
             accepted=outcome.accepted,
@@ -237,9 +239,14 @@ class Service:
             return False
         return True
 
-    def _infer(self, samples: Sequence[Any], places: Sequence[int] | None) -> list[str]:
+    async def _infer(self, samples: Sequence[Any], places: Sequence[int] | None) -> list[str]:
         """The journal holds the guess, so that replay need not make it again."""
-        tasks = self._sorter.assign(self.machine, samples, places)
+        if len(samples) <= SORTED_AT_ONCE:
+            tasks = self._sorter.assign(self.machine, samples, places)
+        else:
+            tasks = [""] * len(samples)
+            async with self._writable().replica.turn():  # others may ask meanwhile, but not write
+                await in_slices(self._sorter.assign_into(tasks, self.machine, samples, places))
         for sample, task in zip(samples, tasks, strict=True):
             sample.update({"task": task, INFERRED: True})
         return tasks

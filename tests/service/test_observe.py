@@ -149,3 +149,15 @@ async def test_a_sample_with_no_task_joins_one_and_counts_once(start):
     assert tally(await service.observe([sample | {"features": [0.5, 0.5]}])) == (0, 1, 0)
     await service.stop()
     assert counts(await start()) == {"near": 200, "far": 201}
+
+
+async def test_questions_are_answered_while_a_large_batch_is_given_its_tasks(service):
+    far = [s | {"features": [x + 50 for x in s["features"]]} for s in xor("far", 2200)]
+    await service.observe(xor("near", 200) + far[:200], wait=True)
+    unnamed = [{"features": s["features"], "label": s["label"]} for s in far[200:]]
+    sending, turns = asyncio.create_task(service.observe(unnamed)), 0
+    while "task" not in unnamed[0]:
+        await asyncio.sleep(0)
+        turns += 1
+    assert turns > 3
+    assert (await sending)["tasks"] == ["far"] * len(unnamed)

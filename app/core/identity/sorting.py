@@ -1,5 +1,6 @@
 """Gives tasks to samples that came without, and opens a task for a run of novel ones."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -56,20 +57,36 @@ class Sorter:
         self, machine: Machine, samples: Sequence[Sample], places: Sequence[int] | None = None
     ) -> list[str]:
         """A task for each sample. With `places`, a refusal names its sample's place."""
+        names = [""] * len(samples)
+        deque(self.assign_into(names, machine, samples, places), maxlen=0)
+        return names
+
+    def assign_into(
+        self,
+        names: list[str],
+        machine: Machine,
+        samples: Sequence[Sample],
+        places: Sequence[int] | None,
+    ) -> Iterator[None]:
+        """`assign` in slices, between which the machine may be read but not changed."""
         unused = (name for n in count(1) if (name := f"{PREFIX}{n}") not in machine.tasks)
-        names: dict[int, str] = {}
-        for stream, group in _grouped(machine, samples, places).items():
+        groups: dict[Stream, Group] = {}
+        yield from _sort_into(groups, machine, samples, places)
+        for stream, group in groups.items():
             sorting = _Sorting(machine, group, unused, self._runs.pop(stream, 0.0))
-            names.update(zip(group.indices, sorting.finish(), strict=True))
+            yield from sorting.steps()
+            for index, name in zip(group.indices, sorting.assigned, strict=True):
+                names[index] = name
             if sorting.run and stream[0] > 0 and len(self._runs) < KEPT_RUNS:
                 self._runs[stream] = sorting.run
-        return [names[index] for index in range(len(samples))]
 
 
-def _grouped(
-    machine: Machine, samples: Sequence[Sample], places: Sequence[int] | None
-) -> dict[Stream, Group]:
-    groups: dict[Stream, Group] = {}
+def _sort_into(
+    groups: dict[Stream, Group],
+    machine: Machine,
+    samples: Sequence[Sample],
+    places: Sequence[int] | None,
+) -> Iterator[None]:
     strangers = Families()
     for index, sample in enumerate(samples):
         features = sample["features"]
@@ -86,7 +103,7 @@ def _grouped(
             raise (error if places is None else error.at(places[index])) from None
         group.indices.append(index)
         group.samples.append(sample)
-    return groups
+        yield
 
 
 def _stranger(strangers: Families, sample: Sample) -> Family:
@@ -103,19 +120,19 @@ class _Sorting:
         self.run = run
         self._machine, self._group, self._unused = machine, group, unused
         self._survey = group.survey
-        self._assigned: list[str] = []
+        self.assigned: list[str] = []
         self._running: list[int] = []  # the present run's samples in this call
         self._opened: dict[str, list[int]] = {}
         self._young, self._room = _youngest(machine, group)
 
-    def finish(self) -> list[str]:
+    def steps(self) -> Iterator[None]:
         size = len(self._group.rows)
-        while (start := len(self._assigned)) < size:
+        while (start := len(self.assigned)) < size:
             for name, novel in self._guesses(range(start, min(start + STEP, size))):
                 if self._place(name, novel):
                     self._redraw()
                     break
-        return self._assigned
+            yield
 
     def _guesses(self, chosen: range) -> list[tuple[str, bool]]:
         if self._survey is None:
@@ -128,13 +145,13 @@ class _Sorting:
 
     def _place(self, name: str, novel: bool) -> bool:
         """Assigns the next sample. True if a task that this call opened has just come of age."""
-        self._assigned.append(name)
+        self.assigned.append(name)
         if not novel:
             self.run = max(self.run - RELIEF, 0)
             if not self.run:
                 self._running.clear()
             return False
-        self._running.append(len(self._assigned) - 1)
+        self._running.append(len(self.assigned) - 1)
         if self._room <= 0:
             self.run = min(self.run + 1, RUN)
             if self._survey and self.run < RUN:
@@ -143,7 +160,7 @@ class _Sorting:
                 self._young, self._room = next(self._unused), YOUNG
                 self._opened[self._young] = []
         for index in self._running:
-            self._assigned[index] = self._young
+            self.assigned[index] = self._young
         self._opened.get(self._young, []).extend(self._running)
         was_young, self._room = self._room > 0, self._room - len(self._running)
         self._running.clear()
