@@ -15,6 +15,7 @@ from sklearn.datasets import load_digits
 
 from app.core.config import Config
 from app.core.machine import Machine
+from app.evaluation.xor import gaussian_xor
 from benchmarks import data, suites
 from benchmarks.suites import SUITES, Suite
 from benchmarks.tables import print_markdown
@@ -69,6 +70,26 @@ def bike_periods(folder: Path) -> Suite:
     return suites.few_shot(hours.assign(task=periods), 100, "RMSE")
 
 
+def rescaled_bike(folder: Path) -> Suite:
+    """The hours dealt among eight tasks, each of which counts its hires by another power."""
+    hours = data.read(folder, "bike_sharing")
+    task = np.arange(len(hours)) // 24 % 8
+    powered = hours["label"] ** np.array([1, -0.5, 0.25, 2, -0.25, 0.5, 1.5, 3])[task]
+    label = powered / powered.groupby(task).transform("std")
+    return suites.few_shot(hours.assign(task=task.astype(str), label=label), 200, "RMSE")
+
+
+def thin_xors(_: Path) -> Suite:
+    """Synthetic: 750 samples of XOR, then eight tasks of 15, each with labels of its own."""
+    rng, train, test = np.random.default_rng(0), [], []
+    for task, size in enumerate([750] + [15] * 8):
+        x, y = gaussian_xor(size + suites.MOST_TESTED, rng)
+        rows = suites.frame_of(str(task), x, 2 * task + y)
+        train.append(rows[:size])
+        test.append(rows[size:])
+    return Suite(pd.concat(train), pd.concat(test[1:]))
+
+
 def users(_: Path) -> Suite:
     """Synthetic: each of 400 users has a leaning in all of six tasks, and another in each."""
     rng = np.random.default_rng(0)
@@ -88,6 +109,8 @@ SMALL: dict[str, Callable[[Path], Suite]] = {
     "school": lambda folder: first_tasks(SUITES["school-30"](folder), 30),
     "sarcos": SUITES["sarcos-100"],
     "periods": bike_periods,
+    "rescaled": rescaled_bike,
+    "xor": thin_xors,
     "users": users,
     "elec2": suites.stream("elec2", 1, rows=3_000),
     "letter": suites.stream("letter", 20, rows=3_000),
@@ -96,7 +119,7 @@ SMALL: dict[str, Callable[[Path], Suite]] = {
     "jester": lambda folder: first_tasks(suites.jester(folder, 6_000), 12),
 }
 TASKS = ("digit", "relabelled", "disjoint", "landmine", "school", "sarcos")
-UNLIKE = ("cifar", "relabelled", "regrouped", "disjoint")  # tasks that cannot share a commons
+UNLIKE = ("cifar", "relabelled", "regrouped", "disjoint", "rescaled", "xor")  # no commons fits them
 STREAMS = ("elec2", "letter", "adult", "bike")
 VOTERS = {
     "linear": ("landmine", "school", "sarcos", "adult", "bike"),
@@ -104,8 +127,8 @@ VOTERS = {
     "boosted": ("periods", "elec2", "adult", "bike"),
     "guide": ("digit", "landmine", "school", "jester"),
     "recruited-forests": UNLIKE,
-    "recruited-forests-corrected": UNLIKE,
     "recruited-answers": UNLIKE,
+    "recruited-landmarks": UNLIKE,
     "own-categories": ("users", "adult"),
     "shared-categories": ("users", "jester"),
     "nearby-misses": ("elec2", "bike"),

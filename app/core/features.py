@@ -5,6 +5,7 @@ import struct
 import zlib
 from array import array
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -33,6 +34,11 @@ def encode(schema: Schema, features: Features) -> Row:
         raise InvalidInput(
             "wrong_form", f"features must be a list of {schema.length} numbers, as the task began"
         )
+    if len(features) == len(schema.names) and schema.all_numbers:
+        pick, every_key = schema.all_numbers
+        with suppress(KeyError):
+            if numbers := _packed(pick(features)):
+                return Row(every_key, numbers, {})
     keys, values, unknown = array("i"), array("d"), {}
     for name in sorted(features, key=str):
         value = features[name]
@@ -83,6 +89,14 @@ def _list_layout(length: int) -> tuple[bytes, struct.Struct]:
     return array("i", list_keys(length)).tobytes(), struct.Struct(f"{length}d")
 
 
+def _packed(numbers: Sequence[Any]) -> bytes | None:
+    """None if there is a gap, or something to refuse by name."""
+    try:
+        return _list_layout(len(numbers))[1].pack(*numbers) if math.isfinite(sum(numbers)) else None
+    except (TypeError, OverflowError, struct.error):
+        return None
+
+
 def _encode_list(schema: Schema, features: list[Any]) -> Row:
     if schema.names and features:
         raise InvalidInput(
@@ -94,13 +108,8 @@ def _encode_list(schema: Schema, features: list[Any]) -> Row:
             f"features has {len(features)} numbers, but the task began with {schema.length}; "
             "send null for a missing one",
         )
-    if schema.length or len(features) < 2**14:
-        try:
-            if math.isfinite(sum(features)):
-                keys, layout = _list_layout(len(features))
-                return Row(keys, layout.pack(*features), {})
-        except (TypeError, OverflowError, struct.error):
-            pass  # a gap, or something to refuse by name
+    if (schema.length or len(features) < 2**14) and (numbers := _packed(features)):
+        return Row(_list_layout(len(features))[0], numbers, {})
     present = [i for i, value in enumerate(features) if value is not None]
     first = list_keys(len(features)).start
     values = array("d", [_number(i, features[i]) for i in present])

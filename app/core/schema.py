@@ -1,9 +1,12 @@
 """What a task knows of its samples' shape: its kind, classes and features."""
 
 import zlib
-from collections.abc import Sequence
+from array import array
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import itemgetter
+from typing import Any
 
 from app.core.config import Config
 from app.core.errors import Conflict, InvalidInput, LimitExceeded, shown
@@ -51,6 +54,17 @@ class Schema:
     @cached_property
     def classes(self) -> dict[str, int]:
         return {label_text(label): index for index, label in enumerate(self.labels)}
+
+    @cached_property
+    def all_numbers(self) -> tuple[Callable[[Any], Any], bytes] | None:
+        """If several named features are all numbers: what picks them in order, and their keys."""
+        names = sorted(self.names)
+        keys = [self.names[name] for name in names]
+        return (
+            (itemgetter(*names), array("i", keys).tobytes())
+            if len(keys) > 1 and min(keys) > 0
+            else None
+        )
 
     @cached_property
     def by_folded_name(self) -> dict[str, str]:

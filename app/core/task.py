@@ -36,6 +36,7 @@ class Growth:
     tried: Count = 0  # its count when every role was last tried
     idle: list[int] = field(default_factory=list)  # roles that did not earn their cost
     failed: dict[int, Count] = field(default_factory=dict)  # by own role: when it last was idle
+    many_landmarks: bool = False
     room: Count = 0  # the bytes that its voters were allowed
     since: Count = 0  # earlier rows belong to a concept that has passed
 

@@ -86,10 +86,10 @@ def _task_job(state: State, task: Task) -> TaskJob:
     if not routine or task.samples >= RETRY * growth.tried:
         growth.idle, growth.tried = [], task.samples
     growth.failed = {
-        role: when
-        for role, when in growth.failed.items()
-        if task.samples < OWN_RETRY * when and not task.has_news()
+        role: at for role, at in growth.failed.items() if task.samples < OWN_RETRY * at
     }
+    if task.has_news():
+        growth.failed = {}
     plan = Plan(
         family=ledger.family,
         kind=task.kind,

@@ -15,10 +15,10 @@ def estimate(stream: Stream, samples_each: int) -> float:
     tasks, features, outputs = stream.tasks, stream.features, max(stream.classes, 1)
 
     def voters(rows: int) -> float:
-        return 48 * min(0.7 * rows, 1_024) * (4 * outputs + 26) + 4 * features * min(rows, 512)
+        return 48 * min(0.7 * rows, 1_024) * (4 * outputs + 26) + 4 * features * min(rows, 768)
 
     rows = min(samples_each, 5_000)
-    task = 16_384 + rows * (15 * features + 50) + voters(rows) + 3_072 * (4 * outputs + 4)
+    task = 16_384 + rows * (15 * features + 50) + voters(rows) + 2_304 * (4 * outputs + 4)
     return (tasks * task + min(tasks, 24) * voters(rows) + voters(tasks * rows)) / MB
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from app.core import report
 from app.core.config import Config
+from app.core.errors import InvalidInput
 from app.core.machine import Machine
 from tests.core.helpers import ask, learn, restored, samples, settle, taught, values
 
@@ -150,3 +151,27 @@ def test_rows_wider_than_a_task_may_remember(rng):
         learn(machine, samples("a", rng.normal(size=(3, 10_000)), [0, 1, 0]))
         settle(machine)
     assert restored(machine).bytes == machine.bytes <= 2**20
+
+
+@pytest.mark.parametrize("names", [["x"], ["y", "x", "z"]], ids=len)
+@pytest.mark.parametrize(
+    "odd", [[1.0, 2.0], "many", float("nan"), 10**400], ids=lambda x: type(x).__name__
+)
+def test_known_names_take_only_finite_numbers(names, odd):
+    machine = taught(samples("a", [dict.fromkeys(names, 1.5)], [0]))
+    with pytest.raises(InvalidInput, match="feature 'x'"):
+        ask(machine, "a", [dict.fromkeys(names, 1.5) | {"x": odd}])
+
+
+def test_the_order_and_the_spelling_of_named_numbers_do_not_matter(rng):
+    rows = rng.integers(2, size=(60, 3)).tolist()
+    machine = taught(
+        samples("a", [dict(zip("bca", row, strict=True)) for row in rows], [r[0] for r in rows])
+    )
+    plain, *others = ask(
+        machine,
+        "a",
+        [{"a": 0.0, "b": 1.0, "c": 0.0}, {"c": 0, "b": True, "a": 0}, {"b": "1", "a": 0, "c": 0}],
+    )
+    assert plain["label"] == 1
+    assert others == [plain, plain]

@@ -52,9 +52,8 @@ class CommonsJob:
         owners = np.repeat(np.arange(len(shares)), [len(share.facts) for share in shares.values()])
         lesson = Lesson(pooled, len(plan.labels), rng, len(owners))
         own = OwnVoters(lesson, config, self.most_bytes)
-        head, answers = own.fit(care=2 if lesson.size <= CAREFUL_ROWS else 1)
-        if own.wants_many_landmarks():
-            head, answers = own.try_many_landmarks(answers) or (head, answers)
+        decided = own.fit(care=2 if lesson.size <= CAREFUL_ROWS else 1)
+        head, answers = own.try_many_landmarks(decided) if own.wants_many_landmarks() else decided
         model = own.model(head, own.outputs(), earning(own.ballots, head[0]["weights"]))
         plan.rows = lesson.size
         plan.strength = float(np.clip(_likeness(lesson, answers, owners), *STRENGTHS[plan.kind]))

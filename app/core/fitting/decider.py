@@ -26,6 +26,7 @@ RIGID = 1e30  # a firmness that no stream moves
 SMOOTHING = 0.2
 # From this many rows on, a costly role must be worth this much log loss a row. Dearest first.
 MATURE, WORTH = 1000, 0.005
+YOUNG = 256  # recruits must be from this many on, at a price that rises with the rows
 CHANCE = 0.5  # the log loss that a useless role saves in a whole exam
 COSTLY = (*RECRUITED, GUIDE, layout.BOOSTED, layout.NEAR, layout.FOREST)
 STREAM_ROWS = 200  # an exam counts as no more samples than this beside the stream that follows
@@ -70,18 +71,18 @@ def dismiss_idle(
     lesson: Lesson, head: Array, ballots: Sequence[Ballot], recruits: int = 0
 ) -> list[int]:
     """Takes the weight from costly roles that the others can make up for, and lists them."""
-    if len(lesson.exam) < MATURE:
-        return []
+    rows = len(lesson.exam)
+    judged = COSTLY if rows >= MATURE else RECRUITED if rows >= YOUNG else ()
     problem, kept = problem_of(head), [ballot.role for ballot in ballots]
-    worth = worth_of(lesson) * len(lesson.exam)
-    for role in COSTLY:
+    worth, panel_cost = worth_of(lesson) * rows, max(recruits * min(rows / MATURE, 1) ** 2, 1)
+    for role in judged:
         if role in kept:
             trial = head.copy()
             set_problem(trial, problem, others := [other for other in kept if other != role])
-            cost = max(recruits, 1) if role in RECRUITED else 1
+            cost = panel_cost if role in RECRUITED else 1
             if _loss(trial, problem) - _loss(head, problem) < cost * worth:
                 head[:], kept = trial, others
-    return [role for role in COSTLY if role not in kept]
+    return [role for role in judged if role not in kept]
 
 
 def _loss(head: Array, problem: Array) -> float:

@@ -16,7 +16,6 @@ LEAST_JUDGES = 100
 
 class Incumbent(NamedTuple):
     head: Array
-    landmarks: int
     last_row: int | None  # that it was grown on, if it may stay
 
     def beats(self, lesson: Lesson, answers: Array) -> bool:
@@ -32,8 +31,8 @@ class Incumbent(NamedTuple):
 
 def incumbent_of(task: Task, is_routine: bool) -> Incumbent:
     """One for values never stays, since its surprise is capped and would hide its large misses."""
-    growth, model = task.ledger.growth, task.model
+    growth = task.ledger.growth
     may_stay = is_routine and task.kind == "classification"
     is_settled = growth.samples >= SETTLED * task.memory.count
     last_row = growth.last_row if may_stay and is_settled else None
-    return Incumbent(model.head.copy(), model.landmarks.points.shape[1], last_row)
+    return Incumbent(task.model.head.copy(), last_row)

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.core.fitting.forest import Grown, held_out
 from app.core.fitting.lesson import Ballot, Lesson
-from app.core.fitting.ridge import Fit, Teaching, fit_ridge, inverse_root
-from app.core.fitting.space import Space
+from app.core.fitting.ridge import Fit, Teaching, fit_ridge, inverse_root, whiten
+from app.core.fitting.space import Space, space_of
 from app.core.kernels.layout import FIXED, LANDMARKS, NEAR, Array, Landmarks
 from app.core.kernels.partition import measure_rows
 
 FEW, ALL_ROWS, MANY = 256, 512, 768  # up to the second, every row is a landmark
-LIGHTER = 0.35  # the best penalty for many landmarks, beside that for few
-UNTOLD = 0.15  # numbers a row, which few landmarks may leave untold
 EASY = 0.3  # the pull of a row with no miss to be one of the many, beside the mean miss
 
 
@@ -38,10 +37,10 @@ def place_landmarks(
     points, size = np.ascontiguousarray(space.places[chosen].T), len(space.places)
     nearness = measure_rows(points, space.places)
     # In these coordinates ridge's penalty is the kernel's own norm (Nystrom's method).
-    whiten, _ = inverse_root(nearness[chosen], 1e-3)
-    whitened = nearness @ whiten.T
+    inverse, _ = inverse_root(nearness[chosen], 1e-3)
+    whitened = whiten(nearness, inverse)
     fit = fit_ridge(whitened, teaching, penalty)
-    table = np.vstack([whiten.T @ fit.table[:-1], fit.table[-1]])
+    table = np.vstack([inverse.T @ fit.table[:-1], fit.table[-1]])
     unexplained = max(1 - float(np.vdot(whitened, whitened)) / size, 0.0)
     return Placed(
         Landmarks(space.stretch, space.lens, points),
@@ -51,24 +50,27 @@ def place_landmarks(
 
 
 class OwnLandmarks:
-    """A few of a task's rows at once, and many on request."""
+    """Among a task's own inputs: a few of its rows by lot, or many that its forest finds hard."""
 
-    def __init__(self, lesson: Lesson, space: Space, most_bytes: int) -> None:
-        self._lesson, self._space = lesson, space
+    def __init__(self, lesson: Lesson, inputs: Array, grown: Grown, most_bytes: int) -> None:
+        self._lesson, self._grown = lesson, grown
+        self._space = space_of(lesson, inputs, grown.gains[: inputs.shape[1]])
         self._teaching = Teaching(lesson.goals, lesson.shaping_weight, lesson.exam)
-        few, self._many = landmark_counts(space, lesson.width, most_bytes)
-        self.few = place_landmarks(space, self._teaching, lesson.rng.permutation(lesson.size)[:few])
+        self._few, self._many = landmark_counts(self._space, lesson.width, most_bytes)
+        self.has_room_for_many = self._many > self._few
 
-    def is_cramped(self, earlier: int) -> bool:
-        few = self.few.landmarks.points.shape[1]
-        wants_more = earlier > ALL_ROWS or self.few.untold > UNTOLD * self._lesson.size
-        return self._many > few and wants_more
+    def few(self) -> Placed:
+        chosen = self._lesson.rng.permutation(self._lesson.size)[: self._few]
+        return place_landmarks(self._space, self._teaching, chosen)
 
-    def place_many(self, misses: Array) -> Placed:
-        """Rows are drawn by how far they were missed."""
-        pulls = misses + EASY * misses.mean() + 1e-9
-        chosen = np.argsort(self._lesson.rng.exponential(size=len(pulls)) / pulls)[: self._many]
-        return place_landmarks(self._space, self._teaching, chosen, LIGHTER * self.few.fit.penalty)
+    def many(self, penalty: float) -> Placed:
+        lesson = self._lesson
+        votes = held_out(lesson, self._grown, np.arange(lesson.size), np.ones(1))[0]
+        misses = ((votes - lesson.goals) ** 2).sum(axis=1) + 1e-9
+        waits = lesson.rng.exponential(size=lesson.size) / (misses + EASY * misses.mean())
+        return place_landmarks(
+            self._space, self._teaching, np.argsort(waits)[: self._many], penalty
+        )
 
     def ballot(self, placed: Placed) -> Ballot:
         """Its votes are moved to be distances from the true mean, which memory's is not."""

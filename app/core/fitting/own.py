@@ -1,17 +1,17 @@
 """What a task, or a commons, can learn from its own rows alone."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from app.core.config import Config
 from app.core.fitting.decider import fit_weights, head_for, worth_of
-from app.core.fitting.forest import count_in_own_forest, grow, held_out
-from app.core.fitting.landmarks import OwnLandmarks
+from app.core.fitting.forest import count_in_own_forest, grow
+from app.core.fitting.landmarks import OwnLandmarks, Placed
 from app.core.fitting.lesson import Ballot, Lesson
 from app.core.fitting.prior import Custom
 from app.core.fitting.ridge import Teaching, fit_ridge
-from app.core.fitting.space import space_of
 from app.core.fitting.stages import boost
 from app.core.fitting.view import build_view
 from app.core.kernels.layout import (
@@ -30,8 +30,18 @@ from app.core.model import Transformers, assemble, no_forest, no_landmarks
 
 OWN_ROLES = (FOREST, LINEAR, NEAR, BOOSTED)
 MOST_RANK = 640  # of a linear fit, whose cost is the cube of this
-BEHIND = 2.0  # few landmarks with this many times the best voter's loss are not worth more
-MANY_COST = 2.0  # of many landmarks, in ordinary voters
+BEHIND = 2.0  # the loss of few landmarks over the forest's
+CURVED = 1.5  # their skill over a linear vote's
+UNTOLD = 0.1  # numbers a row
+LIGHTER = 0.35  # the best penalty for many landmarks, over that for few
+MANY_COST = 3.0  # of many landmarks, in ordinary voters
+
+
+class Decided(NamedTuple):
+    """By these voters alone."""
+
+    head: Array
+    answers: Array  # held out
 
 
 class OwnVoters:
@@ -46,26 +56,24 @@ class OwnVoters:
             lesson, self.view, config.trees, config.thresholds, most_bytes // 2, is_idle
         )
         self.ballots: list[Ballot] = []
-        self._stages, self._landmarks = no_forest(), no_landmarks(len(self.view.names))
-        self._near: OwnLandmarks | None = None
+        self.has_many_landmarks = False
+        self._stages = no_forest()
+        self._near: tuple[OwnLandmarks, Placed] | None = None
 
-    def fit(self, resting: Sequence[int] = (), care: int = 1) -> tuple[Array, Array]:
-        """Returns the head of a model with these voters only, and its held-out answers."""
+    def fit(self, resting: Sequence[int] = (), care: int = 1) -> Decided:
+        """With a few landmarks, and without the `resting` roles."""
         lesson, plain = self.lesson, len(self.view.names)
-        left_out = [*self._config.left_out, *resting]
-        inputs = self.view.inputs[:, :plain]
+        inputs, left_out = self.view.inputs[:, :plain], [*self._config.left_out, *resting]
         self.ballots.append(count_in_own_forest(lesson, self.grown))
         if LINEAR not in left_out and 0 < min(inputs.shape) <= MOST_RANK:
-            fit = fit_ridge(
-                inputs.clip(-TAME, TAME), Teaching(lesson.goals, lesson.weight, lesson.exam)
-            )
+            teaching = Teaching(lesson.goals, lesson.weight, lesson.exam)
+            fit = fit_ridge(inputs.clip(-TAME, TAME), teaching)
             self.ballots.append(fit.ballot(LINEAR, INPUTS))
         # Landmarks are rows, which strict storage may not keep.
         if plain and lesson.size > 3 and NEAR not in left_out and self._config.storage != "strict":
-            space = space_of(lesson, inputs, self.grown.gains[:plain])
-            self._near = OwnLandmarks(lesson, space, self._most_bytes // 4)
-            self._landmarks = self._near.few.landmarks
-            self.ballots.append(self._near.ballot(self._near.few))
+            near = OwnLandmarks(lesson, inputs, self.grown, self._most_bytes // 4)
+            self._near = near, near.few()
+            self.ballots.append(near.ballot(self._near[1]))
         if BOOSTED not in left_out and (
             boosted := boost(lesson, self.view.inputs, self._most_bytes // 8, care)
         ):
@@ -73,30 +81,34 @@ class OwnVoters:
             self.ballots.append(boosted[1])
         return self._decide(self.ballots)
 
-    def _decide(self, ballots: Sequence[Ballot]) -> tuple[Array, Array]:
+    def _decide(self, ballots: Sequence[Ballot]) -> Decided:
         head = head_for(self.lesson)
-        return head, fit_weights(self.lesson, head, self.outputs(), ballots, Custom())
+        return Decided(head, fit_weights(self.lesson, head, self.outputs(), ballots, Custom()))
 
-    def wants_many_landmarks(self, earlier: int = 0) -> bool:
-        """`earlier` is how many the model to replace has."""
-        if not (self._near and self._near.is_cramped(earlier)):
+    def wants_many_landmarks(self, had_many: bool = False) -> bool:
+        """If the few leave much untold, far outdo a linear vote, and are not far behind trees."""
+        if not (self._near and self._near[0].has_room_for_many):
             return False
         lesson = self.lesson
-        losses = {b.role: lesson.loss(b.answers(lesson)) for b in self.ballots if b.role != BOOSTED}
-        return bool(losses[NEAR] < BEHIND * min(losses.values()))
+        skills = {ballot.role: lesson.skill(ballot.answers(lesson)) for ballot in self.ballots}
+        return had_many or (
+            self._near[1].untold > UNTOLD * lesson.size
+            and skills[NEAR] > CURVED * skills.get(LINEAR, 0)
+            and 1 - skills[NEAR] < BEHIND * (1 - skills[FOREST])
+        )
 
-    def try_many_landmarks(self, answers: Array) -> tuple[Array, Array] | None:
-        """Takes them, and returns what `fit` does, if they do enough better than `answers`."""
+    def try_many_landmarks(self, with_few: Decided) -> Decided:
+        """Takes them if they do enough better."""
         assert self._near
-        lesson = self.lesson
-        votes = held_out(lesson, self.grown, np.arange(lesson.size), np.ones(1))[0]
-        many = self._near.place_many(((votes - lesson.goals) ** 2).sum(axis=1))
-        ballots = [self._near.ballot(many) if b.role == NEAR else b for b in self.ballots]
-        decided = self._decide(ballots)
-        if lesson.log_loss(answers) - lesson.log_loss(decided[1]) < MANY_COST * worth_of(lesson):
-            return None
-        self.ballots, self._landmarks = ballots, many.landmarks
-        return decided
+        lesson, (near, few) = self.lesson, self._near
+        many = near.many(LIGHTER * few.fit.penalty)
+        ballots = [near.ballot(many) if b.role == NEAR else b for b in self.ballots]
+        with_many = self._decide(ballots)
+        saved = lesson.log_loss(with_few.answers) - lesson.log_loss(with_many.answers)
+        if saved < MANY_COST * worth_of(lesson):
+            return with_few
+        self.ballots, self._near, self.has_many_landmarks = ballots, (near, many), True
+        return with_many
 
     def outputs(self) -> Array:
         outputs = np.zeros(self.lesson.width, OUTPUT)
@@ -115,7 +127,9 @@ class OwnVoters:
         transformers = Transformers(
             self.view.entries,
             self.view.pairs,
-            self._landmarks if NEAR in roles else no_landmarks(len(self.view.names)),
+            self._near[1].landmarks
+            if self._near and NEAR in roles
+            else no_landmarks(len(self.view.names)),
             precedents or no_landmarks(),
             self.grown.forest,
             self._stages if BOOSTED in roles else no_forest(),

@@ -14,6 +14,7 @@ from app.core.model import Voter
 PENALTIES = 10.0 ** np.arange(-3.6, 3.1, 0.6)  # times the mean eigenvalue
 USUAL = 5  # the place among them at which the search starts
 FEWEST_TO_CHOOSE, JURY = 6, 384  # rows
+BAND = 128
 STIFFNESS = 4.0  # these cells overlap, so each must move less than if it stood alone
 
 
@@ -63,7 +64,7 @@ def fit_ridge(strengths: Array, teaching: Teaching, penalty: float | None = None
             free = np.maximum(diagonal - shares[rows] / (penalty + unit), 1e-5 / penalty)
         else:
             asked = cells[rows]
-            missed, whitened = aims[rows] - asked @ solution, asked @ inverse.T
+            missed, whitened = aims[rows] - asked @ solution, whiten(asked, inverse)
             free = np.maximum(1 - shares[rows] - np.einsum("ij,ij->i", whitened, whitened), 1e-5)
         return np.asarray(missed / free[:, None])
 
@@ -94,6 +95,15 @@ def inverse_root(gram: Array, added: float) -> tuple[Array, float]:
             return strtri(root, lower=True, overwrite_c=True)[0], added
         added *= 4
     raise np.linalg.LinAlgError("the matrix is not one of inner products")
+
+
+def whiten(rows: Array, inverse: Array) -> Array:
+    """`rows @ inverse.T`, in bands that skip the triangle of zeros."""
+    whitened = np.empty_like(rows)
+    for start in range(0, len(inverse), BAND):
+        end = start + BAND
+        np.matmul(rows[:, :end], inverse[start:end, :end].T, out=whitened[:, start:end])
+    return whitened
 
 
 def _downhill(loss: Callable[[int], float]) -> int:

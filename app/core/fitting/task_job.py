@@ -101,15 +101,16 @@ class TaskJob:
         return Lesson(Recall(recall.rows, facts), classes, rng, exam_rows, peers_scale)
 
     def _fit_alone(self, own: OwnVoters) -> None:
-        plan, failed = self.plan, self.plan.growth.failed
-        head, answers = own.fit(list(failed))
-        if MANY_LANDMARKS not in failed and own.wants_many_landmarks(self.before.landmarks):
-            if better := own.try_many_landmarks(answers):
-                head, answers = better
-            else:
-                failed[MANY_LANDMARKS] = plan.growth.samples
-        dismiss_idle(own.lesson, head, own.ballots)
-        plan.alone, plan.skill = head[0]["weights"].tolist(), own.lesson.skill(answers)
+        plan, growth = self.plan, self.plan.growth
+        decided = own.fit(list(growth.failed))
+        if MANY_LANDMARKS not in growth.failed and own.wants_many_landmarks(growth.many_landmarks):
+            decided = own.try_many_landmarks(decided)
+            if not own.has_many_landmarks:
+                growth.failed[MANY_LANDMARKS] = growth.samples
+        growth.many_landmarks = own.has_many_landmarks
+        dismiss_idle(own.lesson, decided.head, own.ballots)
+        plan.alone = decided.head[0]["weights"].tolist()
+        plan.skill = own.lesson.skill(decided.answers)
 
     def _with_peers(self, own: OwnVoters) -> tuple[Arrays, Array]:
         """The new model as it is stored, and its held-out answers."""
