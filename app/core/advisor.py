@@ -36,7 +36,7 @@ class Card:
 
 class Advice(NamedTuple):
     answers: Array
-    opinions: Array
+    opinions: Array  # the answers, as the cells of a task that recruits it
     stops: Array
 
 

@@ -107,10 +107,9 @@ def new_sight(model: Model | Transformers, width: int) -> Sight:
     strengths = np.ones(spans[-1], np.float32)
     strengths[: 2 * trees] = 1 / max(trees, 1)
     strengths[spans[STAGES] : spans[STAGES + 1]] = 1 / max(stages, 1)
+    inputs = len(model.landmarks.stretch) + len(model.pairs)
     return Sight(
-        np.zeros(
-            max(len(model.landmarks.stretch) + len(model.pairs), 1), np.float32
-        ),  # a leaf reads one
+        np.zeros(max(inputs, 1), np.float32),  # a leaf reads one
         np.zeros(max(len(model.landmarks.points), len(model.precedents.points)), np.float32),
         np.zeros(trees, np.uint32),
         cells.astype(np.uint32),

@@ -114,10 +114,8 @@ def model_from(arrays: Arrays, sources: int) -> Model:
         parts[name] = kind(*(arrays[f"{name}.{field}"] for field in kind._fields))
     require(len(parts["forest"].roots) and len(parts["stages"].roots), "its forest")
     for stretch, lens, points in (parts["landmarks"], parts["precedents"]):
-        fits = (
-            lens.shape == (len(stretch), len(points)) if len(lens) else len(points) == len(stretch)
-        )
-        require(fits and points.shape[1] < 2**16, "its landmarks")
+        shape = lens.shape if len(lens) else (len(points), len(points))
+        require(shape == (len(stretch), len(points)) and points.shape[1] < 2**16, "its landmarks")
     sight = new_sight(
         Transformers(*map(parts.__getitem__, Transformers._fields)), len(parts["outputs"])
     )

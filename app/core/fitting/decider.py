@@ -26,7 +26,7 @@ RIGID = 1e30  # a firmness that no stream moves
 SMOOTHING = 0.2
 # From this many rows on, a costly role must be worth this much log loss a row. Dearest first.
 MATURE, WORTH = 1000, 0.005
-YOUNG = 256  # recruits must be from this many on, at a price that rises with the rows
+YOUNG = 256  # recruits are judged from this many rows on, and more harshly as the rows grow
 CHANCE = 0.5  # the log loss that a useless role saves in a whole exam
 COSTLY = (*RECRUITED, GUIDE, layout.BOOSTED, layout.NEAR, layout.FOREST)
 STREAM_ROWS = 200  # an exam counts as no more samples than this beside the stream that follows

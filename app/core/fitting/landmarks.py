@@ -68,9 +68,8 @@ class OwnLandmarks:
         votes = held_out(lesson, self._grown, np.arange(lesson.size), np.ones(1))[0]
         misses = ((votes - lesson.goals) ** 2).sum(axis=1) + 1e-9
         waits = lesson.rng.exponential(size=lesson.size) / (misses + EASY * misses.mean())
-        return place_landmarks(
-            self._space, self._teaching, np.argsort(waits)[: self._many], penalty
-        )
+        chosen = np.argsort(waits)[: self._many]
+        return place_landmarks(self._space, self._teaching, chosen, penalty)
 
     def ballot(self, placed: Placed) -> Ballot:
         """Its votes are moved to be distances from the true mean, which memory's is not."""

@@ -70,9 +70,8 @@ def audition(
     gains = len(rows) * np.log(loss(means) / np.array(losses))
     bar = max(LEAST_GAIN, RIVALRY * gains.max(initial=0))
     best = [hearings[i] for i in np.argsort(-gains)[:most] if gains[i] > bar]
-    best = best[
-        : np.count_nonzero(np.cumsum([heard.advisor.bytes for heard in best]) <= most_bytes)
-    ]
+    pinned = np.cumsum([heard.advisor.bytes for heard in best])
+    del best[np.count_nonzero(pinned <= most_bytes) :]
     if len(rows) == len(lesson.exam):
         return best
     return [Hearing(advisor, advisor.consult(lesson.recall, lesson.exam)) for advisor, _ in best]
@@ -91,9 +90,8 @@ class Recruits:
         if not hearings:
             return
         opinions = np.hstack([heard.advice.opinions for heard in hearings])
-        self.ballots.append(
-            fit_ridge(opinions, self._teaching).ballot(MAPPED, OPINIONS, CORRECT, PANEL)
-        )
+        mapped = fit_ridge(opinions, self._teaching)
+        self.ballots.append(mapped.ballot(MAPPED, OPINIONS, CORRECT, PANEL))
         if config.storage == "strict":  # precedents are rows, which it may not keep
             self._precedents = no_landmarks(opinions.shape[1])
         else:
@@ -106,9 +104,8 @@ class Recruits:
     def _place(self, lesson: Lesson, opinions: Array, most_bytes: int) -> None:
         space = space_of(lesson, opinions)
         count, _ = landmark_counts(space, lesson.width, most_bytes)
-        placed = place_landmarks(
-            space, self._teaching, lesson.rng.permutation(len(opinions))[:count]
-        )
+        chosen = lesson.rng.permutation(len(opinions))[:count]
+        placed = place_landmarks(space, self._teaching, chosen)
         self._precedents = placed.landmarks
         self.ballots.append(placed.fit.ballot(ALIKE, PRECEDENTS, FIXED, PANEL))
 

@@ -13,7 +13,8 @@ from app.core.model import Voter
 
 PENALTIES = 10.0 ** np.arange(-3.6, 3.1, 0.6)  # times the mean eigenvalue
 USUAL = 5  # the place among them at which the search starts
-FEWEST_TO_CHOOSE, JURY = 6, 384  # rows
+FEWEST_TO_CHOOSE = 6  # rows
+LARGE_EXAM = 768  # a third of so many rows is enough to choose by
 BAND = 128
 STIFFNESS = 4.0  # these cells overlap, so each must move less than if it stood alone
 
@@ -70,7 +71,7 @@ def fit_ridge(strengths: Array, teaching: Teaching, penalty: float | None = None
 
     if penalty is None:
         ladder, place = (PENALTIES * unit).tolist(), USUAL
-        jury = exam if is_wide else exam[:: 1 + len(exam) // (2 * JURY) * 2]
+        jury = exam if is_wide or len(exam) < LARGE_EXAM else exam[::3]
         if len(goals) >= FEWEST_TO_CHOOSE:
             place = _downhill(cache(lambda at: float(np.square(misses(ladder[at], jury)).sum())))
         penalty = ladder[place]

@@ -15,12 +15,8 @@ from app.core.fitting.decider import (
     head_for,
     loosen,
 )
-from app.core.fitting.drift import (
-    choose_since,
-    expect_losses,
-    following_ballots,
-    present_rows,
-)
+from app.core.fitting.drift import choose_since, following_ballots, present_rows
+from app.core.fitting.exam import exam_record, note_misses
 from app.core.fitting.incumbent import Incumbent
 from app.core.fitting.lecture import lecture_model
 from app.core.fitting.lesson import EXAM_ROWS, Ballot, Lesson
@@ -32,14 +28,13 @@ from app.core.fitting.recruit import Hearing, Recruits, audition
 from app.core.guide import guided
 from app.core.kernels import layout
 from app.core.kernels.answer import translate_rows
-from app.core.kernels.layout import GUIDE, MISSES, NOBODY, Array, Model
-from app.core.kernels.record import score_rows
+from app.core.kernels.layout import GUIDE, NOBODY, Array, Model
 from app.core.kernels.tally import held_out_ids
 from app.core.memory import Recall
 from app.core.packing import Arrays, model_arrays
 
 LEAST_TO_RECRUIT = 8
-LITTLE_TRUST = 0.15
+LITTLE_TRUST = 0.15  # a family's weight for all the recruited roles together
 SLIGHT = 0.02  # a weight that is not worth consulting another task for
 ALWAYS_GUIDED = 64  # rows below which a guide is kept even with no weight, for its mean
 MANY_LANDMARKS = layout.ROLES  # stands beside the roles in what has failed
@@ -134,20 +129,21 @@ class TaskJob:
         head["firmness"][0, left_out] = RIGID
 
         weights = head[0]["weights"]
-        kept = (
-            earning(own.ballots, weights + self.plan.alone)
-            + earning(optional, weights - SLIGHT)
-            + always
-        )
-        for role in {b.role for b in own.ballots} - {b.role for b in kept}:
-            if lesson.size >= MATURE and role != layout.LINEAR:
-                self.plan.growth.failed[role] = self.plan.growth.samples
+        kept = self._own_that_earn(own, weights) + earning(optional, weights - SLIGHT) + always
         recruited, precedents = recruits.needed_by(kept)
         self.plan.links = [NOBODY, *recruited]
         model = self._settle_guide(lesson, own.model(head, bare.outputs, kept, precedents))
-        _note_misses(lesson, model, answers)
-        record = _exam_record(lesson, answers, own.ballots[0].votes)
+        note_misses(lesson, model, answers)
+        record = exam_record(lesson, answers, own.ballots[0].votes)
         return model_arrays(model) | {"habit": habit, "record": record}, answers
+
+    def _own_that_earn(self, own: OwnVoters, weights: Array) -> list[Ballot]:
+        """Alone or beside peers. The dear ones that do not are rested for some refits."""
+        kept, growth = earning(own.ballots, weights + self.plan.alone), self.plan.growth
+        if own.lesson.size >= MATURE:
+            idle = {b.role for b in own.ballots} - {b.role for b in kept} - {layout.LINEAR}
+            growth.failed |= dict.fromkeys(sorted(idle), growth.samples)
+        return kept
 
     def _settle_guide(self, lesson: Lesson, model: Model) -> Model:
         if not self.guide:
@@ -186,21 +182,3 @@ class TaskJob:
     def _id_ballots(self, lesson: Lesson, bare: Model) -> list[Ballot]:
         votes = held_out_ids(self.tally, bare, *lesson.recall.take(lesson.exam))
         return [Ballot(layout.OWN_IDS + i, [], votes[:, i]) for i in range(2)]
-
-
-def _note_misses(lesson: Lesson, model: Model, answers: Array) -> None:
-    """What loss is usual, and how far each class is overstated."""
-    misses = answers[:, : lesson.width] - lesson.goals[lesson.exam]
-    expect_losses(model.head, misses)
-    if not lesson.regression and lesson.size >= ALWAYS_GUIDED:
-        inflation = np.average(misses, axis=0, weights=lesson.weight[lesson.exam])
-        model.outputs["excess"][: lesson.width] = lesson.mass * inflation
-
-
-def _exam_record(lesson: Lesson, answers: Array, forest_votes: Array) -> Array:
-    """Scores of the held-out answers to the latest rows, in a task's own form."""
-    lined_up = np.stack([answers[:, : lesson.width], forest_votes, lesson.means], axis=1)[-MISSES:]
-    record, facts = np.zeros(1, layout.RECORD), lesson.recall.facts[lesson.exam[-MISSES:]]
-    facts["weight"] *= facts["sent"].mean() / facts["weight"].mean()
-    score_rows(record, lesson.centre + lesson.scale * lined_up, facts, lesson.regression)
-    return record
