@@ -23,6 +23,7 @@ from app.core.state import State
 from app.core.task import DUE, ORPHAN, Task
 
 BULK = 16  # samples
+ACROSS_A_CHANGE = 0.7  # only the stream can tell how far to follow its latest misses
 
 
 def install(state: State, packed: Sequence[bytes]) -> Iterator[None]:
@@ -60,8 +61,9 @@ def _install_task(state: State, task: Task, plan: Plan, arrays: Arrays) -> Itera
         model, links, guests = _up_to_date(state, task, plan, arrays)
         yield from _catch_up(state, task, model, plan.growth.last_row)
         # What the stream taught the old decider still holds, as far as the rows are the same.
-        carried = 0.0 if plan.growth.since > ledger.growth.since else ledger.growth.samples
-        carried = (carried / task.samples) ** 2
+        carried = (ledger.growth.samples / task.samples) ** 2
+        if plan.growth.since > ledger.growth.since:
+            carried = ACROSS_A_CHANGE
         if state.config.system == "l2m":
             problem = problem_of(model.head) + carried * problem_of(task.model.head)
             set_problem(model.head, problem, roles_of(model, links))

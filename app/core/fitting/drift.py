@@ -49,14 +49,18 @@ def present_rows(facts: Array, classes: int, since: int) -> Array:
 def choose_since(
     recall: Recall, classes: int, since: int, change: int, rng: np.random.Generator
 ) -> int:
-    """Where the present concept begins: older rows go only if the newest do clearly better so."""
+    """Where the present concept begins: older rows go only if the newest do clearly better so.
+
+    The newest are all left out together, or a passing run of like samples would vouch for itself.
+    """
     ids = recall.facts["id"]
     judges = ids[ids >= max(since, change)][-JUDGES:]
     if len(judges) < LEAST_ROWS or len(judges) == len(ids):
         return since
-    best, least = 0, np.inf
+    judges, best, least = judges[-(len(judges) // 2) :], 0, np.inf
     for start in sorted({0, since, max(since, change)}):
         rows = recall.take(present_rows(recall.facts, classes, start))
+        rows.facts["weight"][-len(judges) :] *= 1e-6
         lesson = Lesson(rows, classes, rng, 0)
         grown = grow(lesson, build_view(rows.rows, False, MIB, rng), TRIAL_TREES, 1, MIB, True)
         judged = np.searchsorted(rows.facts["id"], judges)
