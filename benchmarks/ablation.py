@@ -90,6 +90,14 @@ def thin_xors(_: Path) -> Suite:
     return Suite(pd.concat(train), pd.concat(test[1:]))
 
 
+def turning_plane(_: Path) -> Suite:
+    """Synthetic: a plane divides two classes in ten dimensions, and turns a little each sample."""
+    rng = np.random.default_rng(0)
+    x, normals = rng.normal(size=(3_000, 10)), rng.normal(0, 0.03, (3_000, 10)).cumsum(axis=0)
+    labels = (x * (normals + rng.normal(size=10))).sum(axis=1) > 0
+    return Suite(suites.frame_of("plane", x, labels.astype(int)), block=10)
+
+
 def users(_: Path) -> Suite:
     """Synthetic: each of 400 users has a leaning in all of six tasks, and another in each."""
     rng = np.random.default_rng(0)
@@ -113,6 +121,7 @@ SMALL: dict[str, Callable[[Path], Suite]] = {
     "xor": thin_xors,
     "users": users,
     "elec2": suites.stream("elec2", 1, rows=3_000),
+    "turning": turning_plane,
     "letter": suites.stream("letter", 20, rows=3_000),
     "adult": suites.stream("adult", 20, rows=3_000),
     "bike": suites.stream("bike_sharing", 24, "RMSE", 1_500),
@@ -131,8 +140,9 @@ VOTERS = {
     "recruited-landmarks": UNLIKE,
     "own-categories": ("users", "adult"),
     "shared-categories": ("users", "jester"),
-    "nearby-misses": ("elec2", "bike"),
-    "latest-misses": ("elec2", "bike"),
+    "nearby-misses": ("elec2", "turning", "bike"),
+    "latest-misses": ("elec2", "turning", "bike"),
+    "latest-slopes": ("elec2", "turning", "bike"),
 }
 CHANGES: dict[str, tuple[Config, Sequence[str]]] = {
     "another seed": (Config(seed=1_000), tuple(SMALL)),

@@ -15,4 +15,5 @@ ROLE_NAMES = {
     "shared-categories": layout.SHARED_IDS,
     "nearby-misses": layout.RECENT,
     "latest-misses": layout.TREND,
+    "latest-slopes": layout.SLOPE,
 }

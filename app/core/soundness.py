@@ -6,6 +6,7 @@ import numpy as np
 
 from app.core.kernels.layout import (
     FOLLOW,
+    INPUTS,
     OPINIONS,
     PANEL,
     PARTITIONS,
@@ -13,6 +14,7 @@ from app.core.kernels.layout import (
     RECENT,
     ROLES,
     SELF,
+    TRACK,
     TREND,
     Array,
     Model,
@@ -73,6 +75,7 @@ def check_model(
             widths = [len(recruit.outputs) if recruit else -np.inf for recruit in sources[1:]]
             require(sum(widths) == len(model.precedents.stretch), "its recruits")
         require((rule == FOLLOW) == (role in (RECENT, TREND)), "a voter's rule")
+        require(rule != TRACK or (source == SELF and partition == INPUTS), "a voter's rule")
         require(rule != FOLLOW or (source == SELF and (role == TREND or partition < 2)), "a voter")
         seen = model if source < 0 else sources[source]
         require(seen is not None, "a voter's source")

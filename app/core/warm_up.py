@@ -11,11 +11,11 @@ from app.core.samples import Sample
 def warm_up() -> None:
     """Also holds BLAS to one thread a job: jobs run side by side, and beside the event loop."""
     threadpool_limits(1)
-    machine, rng = Machine(Config(trees=4, memory_rows=16)), np.random.default_rng(0)
-    for task in ("a", "b", "a"):
+    machine, rng = Machine(Config(trees=4, memory_rows=128)), np.random.default_rng(0)
+    for task, count in (("a", 32), ("b", 32), ("a", 128)):
         samples: list[Sample] = [
             {"task": task, "features": {"x": x, "id": i}, "label": x > 0}
-            for i, x in enumerate(rng.normal(size=32).tolist())
+            for i, x in enumerate(rng.normal(size=count).tolist())
         ]
         machine.observe(samples)
     machine.predict([{"task": "a", "features": {"x": 0.0}}])

@@ -277,6 +277,19 @@ def test_ridge_bears_cells_that_repeat_each_other(rng, cells):
     assert fit.votes == pytest.approx(strengths[:, :1] - strengths.mean(), abs=0.05)
 
 
+@pytest.mark.parametrize("width", [1, 3])
+def test_track_is_normalised_gradient_descent(rng, width):
+    inputs = rng.normal(size=(30, 4)).astype(np.float32)
+    goals = inputs[:, :1] / 2 if width == 1 else np.eye(3)[rng.integers(3, size=30)]
+    weight, expected = rng.uniform(0.5, 3, 30).astype(np.float32), np.zeros((4, width))
+    for row, goal, heft in zip(inputs, goals, weight, strict=True):
+        answer = row @ expected if width == 1 else softmax(row @ expected / 0.4)
+        expected += np.outer(row, goal - answer) * min(heft / 2, 1) / (row @ row)
+    table, mass = np.zeros((4, width), np.float32), np.full(4, 2, np.float32)
+    vote.track_rows(table, mass, inputs, goals.astype(np.float32), 0.4, weight)
+    assert table == pytest.approx(expected, abs=1e-4)
+
+
 def test_the_decider_solves_non_negative_least_squares(rng):
     evidence, goal, head = rng.normal(size=(60, ROLES)), rng.normal(size=60), new_head(True)
     head["curvature"], head["pull"] = evidence.T @ evidence, evidence.T @ goal

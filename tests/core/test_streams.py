@@ -207,3 +207,18 @@ def test_long_after_memory_is_full_a_worse_model_does_not_replace_a_better(rng):
         errors.append(error(machine, "a", *exam))
     assert stayed
     assert max(errors[20:]) < 0.95 * errors[0]  # when memory was just full
+
+
+@pytest.mark.parametrize("key", ["label", "value"])
+def test_a_border_that_keeps_turning_is_followed(rng, key):
+    rows, angles = rng.normal(size=(2500, 6)), np.linspace(0, 2 * np.pi, 2500)
+    truth = rows[:, 0] * np.cos(angles) + rows[:, 1] * np.sin(angles) + 0.3 * rows[:, 2]
+    answers, losses = truth > 0 if key == "label" else truth, []
+    for without in ("", "latest-slopes"):
+        machine, found = taught(samples("a", rows[:500], answers[:500], key), without=without), []
+        for start in range(500, 2500, 10):
+            batch = samples("a", rows[start : start + 10], answers[start : start + 10], key)
+            found += [answer[key] for answer in machine.predict(batch)]
+            machine.observe(batch)
+        losses.append(np.mean((np.array(found, float) - answers[500:]) ** 2))
+    assert losses[0] < 0.75 * losses[1]

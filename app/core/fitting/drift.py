@@ -1,4 +1,4 @@
-"""Two answers to a stream that moves: follow the latest misses, and leave out a passed concept."""
+"""For a stream that moves: follow its latest misses and slopes, and leave out a passed concept."""
 
 import numpy as np
 
@@ -10,16 +10,23 @@ from app.core.kernels.layout import (
     BRANCH_CELLS,
     BRANCHES,
     FOLLOW,
+    INPUTS,
     RECENT,
+    SLOPE,
+    TRACK,
     TREND,
     WHOLE,
     Array,
     Forest,
 )
+from app.core.kernels.partition import TAME
+from app.core.kernels.vote import track_rows
 from app.core.memory import Recall
 from app.core.model import Voter
 
 RECENT_MASS, TREND_MASS = 2.0, 0.3  # each sample moves a cell 1 / (mass + 1) of the way
+CLASS_MASS, VALUE_MASS = 1.25, 4.0  # each sample moves the slopes 1 / mass of the way
+LEAST_TRACKED, TRACKED_ROWS, MOST_SLOPES = 128, 512, 4096
 LEAST_ROWS, JUDGES = 16, 256
 CLEARLY_BETTER = 0.7
 TRIAL_TREES = 12
@@ -36,6 +43,19 @@ def following_ballots(lesson: Lesson, forest: Forest) -> list[Ballot]:
         voter = Voter(role, partition, FOLLOW, table, np.full(cells, mass))
         ballots.append(Ballot(role, [voter], np.zeros((len(lesson.exam), 0))))
     return ballots
+
+
+def tracking_ballots(lesson: Lesson, inputs: Array) -> list[Ballot]:
+    """A linear vote that has run through the latest rows. Only the stream can give it weight."""
+    if lesson.size < LEAST_TRACKED or not 0 < inputs.shape[1] * lesson.width <= MOST_SLOPES:
+        return []
+    latest = np.pad(inputs[-TRACKED_ROWS:].clip(-TAME, TAME), ((0, 0), (0, 1)), constant_values=1)
+    table = np.zeros((latest.shape[1], lesson.width), np.float32)
+    mass = np.full(len(table), VALUE_MASS if lesson.regression else CLASS_MASS, np.float32)
+    sent = lesson.recall.facts["sent"][-TRACKED_ROWS:]
+    track_rows(table, mass, latest, lesson.goals[-TRACKED_ROWS:], lesson.spread, sent / sent.mean())
+    voter = Voter(SLOPE, INPUTS, TRACK, table, mass)
+    return [Ballot(SLOPE, [voter], np.zeros((len(lesson.exam), 0)))]
 
 
 def present_rows(facts: Array, classes: int, since: int) -> Array:

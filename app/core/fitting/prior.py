@@ -28,6 +28,7 @@ FIRST_GUESS = {
     layout.SHARED_IDS: 0.6,
     layout.RECENT: 0.0,
     layout.TREND: 0.0,
+    layout.SLOPE: 0.0,
 }
 # The weights of the roles that can vote before a task has any samples.
 TRUSTED, FIRST_TRUST = [GUIDE, layout.SHARED_IDS], (1.0, 0.6)

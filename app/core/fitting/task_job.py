@@ -15,7 +15,7 @@ from app.core.fitting.decider import (
     head_for,
     loosen,
 )
-from app.core.fitting.drift import choose_since, following_ballots, present_rows
+from app.core.fitting.drift import choose_since, following_ballots, present_rows, tracking_ballots
 from app.core.fitting.exam import exam_record, note_misses
 from app.core.fitting.incumbent import Incumbent
 from app.core.fitting.lecture import lecture_model
@@ -118,6 +118,7 @@ class TaskJob:
         recruits = Recruits(lesson, hearings, self.config, self.most_bytes // 4)
         optional = [*guidance, *recruits.ballots]
         always = [*self._id_ballots(lesson, bare), *following_ballots(lesson, own.grown.forest)]
+        always += tracking_ballots(lesson, own.view.inputs[:, : len(own.view.names)])
         optional, always = (
             [b for b in some if b.role not in left_out] for some in (optional, always)
         )

@@ -19,7 +19,7 @@ PARTITIONS = 8
 PROJECTED, ANSWERED = PARTITIONS, PARTITIONS + 1  # further stamps of a sight
 
 # How a voter learns from a sample.
-COUNT, CORRECT, FOLLOW, FIXED = range(4)
+COUNT, CORRECT, FOLLOW, TRACK, FIXED = range(5)
 
 # Roles. The first two vote an answer; the others, how far it lies from the task's mean.
 (
@@ -35,8 +35,9 @@ COUNT, CORRECT, FOLLOW, FIXED = range(4)
     SHARED_IDS,
     RECENT,
     TREND,
-) = range(12)
-ROLES = 12
+    SLOPE,
+) = range(13)
+ROLES = 13
 ALONE = ROLES  # a spare row of the votes, for the task's own forest by itself
 
 SELF, PANEL = -1, -2  # sources of a voter: its own model, or all its recruits at once

@@ -29,6 +29,7 @@ from app.core.kernels.layout import (
     LONE,
     RECENT,
     ROLES,
+    TRACK,
     Array,
     Model,
     Rows,
@@ -36,7 +37,7 @@ from app.core.kernels.layout import (
 )
 from app.core.kernels.record import score, surprise, watch
 from app.core.kernels.tally import count_ids
-from app.core.kernels.vote import correct, count, follow
+from app.core.kernels.vote import correct, count, follow, track
 
 DECIDER_KEEPS = 1 - 1 / 1500
 HEAVIEST_SAMPLE = 1e4  # in units of the task's mean weight
@@ -62,6 +63,11 @@ def teach(model: Model, v: int, sight: Sight, weight: float, desk: Desk) -> None
         for k in range(table.shape[1]):
             desk.total[k] = desk.goal[k] - desk.usual[MEAN, k] - desk.votes[voter.role, k]
         correct(table, mass, sight.cells[start:end], sight.strengths[start:end], desk.total, weight)
+    elif voter.rule == TRACK:
+        for k in range(table.shape[1]):
+            desk.total[k] = desk.votes[voter.role, k]
+        spread = model.head[0].spread
+        track(table, mass, sight.strengths[start:end], desk.goal, spread, weight, desk.total)
 
 
 @step

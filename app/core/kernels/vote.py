@@ -1,10 +1,13 @@
-"""One voter's vote in the cells that a row fell in, and its three ways to learn."""
+"""One voter's vote in the cells that a row fell in, and its ways to learn."""
+
+import math
 
 import numpy as np
 
-from app.core.kernels.compiled import step
+from app.core.kernels.compiled import kernel, step
 from app.core.kernels.layout import Array
 
+WILD = 5.0  # deviations: one wild value must not throw a tracking vote off
 HEAVIEST = np.float32(2**20)  # a cell stays movable, and its float32 mass exact enough
 
 
@@ -55,3 +58,40 @@ def correct(
         mass[cell] += heft * strengths[j] * strengths[j]
         for k in range(table.shape[1]):
             table[cell, k] += rate * miss[k]
+
+
+@step
+def track(
+    table: Array, mass: Array, inputs: Array, goal: Array, spread: float, weight: float, miss: Array
+) -> None:
+    """One step of gradient descent that never slows, from the vote that `miss` holds.
+
+    For classes a vote is log odds times `spread`. The step is 1 / mass of the way, at most all.
+    """
+    width, length = table.shape[1], 1e-9
+    if width > 1:
+        top, total = miss[0], 0.0
+        for k in range(width):
+            top = max(top, miss[k])
+        for k in range(width):
+            miss[k] = math.exp((miss[k] - top) / spread)
+            total += miss[k]
+        for k in range(width):
+            miss[k] /= total
+    for value in inputs:
+        length += value * value
+    for k in range(width):
+        miss[k] = min(max(goal[k] - miss[k], -WILD), WILD) * min(weight / mass[0], 1.0) / length
+    for j, value in enumerate(inputs):
+        for k in range(width):
+            table[j, k] += value * miss[k]
+
+
+@kernel
+def track_rows(
+    table: Array, mass: Array, inputs: Array, goals: Array, spread: float, weight: Array
+) -> None:
+    cells, total = np.arange(len(table)).astype(np.uint32), np.zeros(table.shape[1], np.float32)
+    for row in range(len(inputs)):
+        vote(table, cells, inputs[row], total)
+        track(table, mass, inputs[row], goals[row], spread, np.float64(weight[row]), total)
