@@ -222,3 +222,9 @@ def test_a_border_that_keeps_turning_is_followed(rng, key):
             machine.observe(batch)
         losses.append(np.mean((np.array(found, float) - answers[500:]) ** 2))
     assert losses[0] < 0.75 * losses[1]
+
+
+def test_values_that_come_sorted_are_no_change_of_concept(rng):
+    rows = np.sort(rng.uniform(size=(400, 1)), axis=0)
+    machine = taught(samples("a", rows, 1.0 + 4 * (rows[:, 0] > 0.5), "value"))
+    assert values(machine, "a", [[0.1], [0.9]]) == pytest.approx([1, 5], abs=0.1)

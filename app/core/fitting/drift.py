@@ -29,6 +29,7 @@ CLASS_MASS, VALUE_MASS = 1.25, 4.0  # each sample moves the slopes 1 / mass of t
 LEAST_TRACKED, TRACKED_ROWS, MOST_SLOPES = 128, 512, 4096
 LEAST_ROWS, JUDGES = 16, 256
 CLEARLY_BETTER = 0.7
+TRIFLE = 0.01  # of the variance: losses below it tell no start from another
 TRIAL_TREES = 12
 
 
@@ -78,14 +79,16 @@ def choose_since(
     if len(judges) < LEAST_ROWS or len(judges) == len(ids):
         return since
     judges, best, least = judges[-(len(judges) // 2) :], 0, np.inf
+    trifle = TRIFLE * len(judges) * (1.0 if classes else float(recall.facts["target"].var()))
     for start in sorted({0, since, max(since, change)}):
         rows = recall.take(present_rows(recall.facts, classes, start))
         rows.facts["weight"][-len(judges) :] *= 1e-6
         lesson = Lesson(rows, classes, rng, 0)
         grown = grow(lesson, build_view(rows.rows, False, MIB, rng), TRIAL_TREES, 1, MIB, True)
         judged = np.searchsorted(rows.facts["id"], judges)
+        grown.unseen[:, judged] = True  # they weigh too little to have shaped a tree
         misses = held_out(lesson, grown, judged, np.ones(1))[0] - lesson.goals[judged]
-        loss = lesson.scale**2 * float((misses.astype(np.float64) ** 2).sum())
+        loss = trifle + lesson.scale**2 * float((misses.astype(np.float64) ** 2).sum())
         if loss < CLEARLY_BETTER * least:
             best, least = start, loss
     return best

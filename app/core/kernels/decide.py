@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.core.kernels.compiled import kernel, step
-from app.core.kernels.layout import FARTHEST, GUIDE, ROLES, Array
+from app.core.kernels.layout import FARTHEST, GUIDE, RECENT, ROLES, SLOPE, Array
 
 LEVEL, MEAN, EXPECTED, RESTRAINT = range(4)
 RAREST = 1e-7
@@ -82,18 +82,27 @@ def weigh_evidence(head: Any, roles: int, width: int, desk: Desk) -> None:
                 ratio = max(cast, 0.0) / usual[k]
                 found = math.log((ratio + head.smoothing) / (1 + head.smoothing))
             desk.evidence[role, k] = found
+    if roles >> SLOPE & 1:  # its vote is a whole answer, and its evidence the way there
+        for k in range(width):
+            desk.evidence[SLOPE, k] -= summed(head, RECENT, k, desk)
+
+
+@step
+def summed(head: Any, roles: int, k: int, desk: Desk) -> float:
+    """An output's log odds, or a target, from the first `roles` roles."""
+    level = desk.usual[LEVEL, k] * desk.usual[RESTRAINT, k]
+    total = level if head.regression else math.log(max(level, RAREST))
+    for role in range(roles):
+        if head.weights[role] > 0:
+            total += head.weights[role] * desk.evidence[role, k]
+    return float(total)
 
 
 @step
 def decide(head: Any, roles: int, width: int, desk: Desk, answer: Array) -> None:
     """Probabilities, or a target, from the first `roles` roles."""
     for k in range(width):
-        level = desk.usual[LEVEL, k] * desk.usual[RESTRAINT, k]
-        answer[k] = level if head.regression else math.log(max(level, RAREST))
-    for role in range(roles):
-        if head.weights[role] > 0:
-            for k in range(width):
-                answer[k] += head.weights[role] * desk.evidence[role, k]
+        answer[k] = summed(head, roles, k, desk)
     if head.regression:
         return
     top, total = answer[0], 0.0
