@@ -3,14 +3,16 @@
 import numpy as np
 
 from app.core.config import MIB
-from app.core.fitting.forest import grow, held_out
+from app.core.fitting.forest import grow
 from app.core.fitting.lesson import Ballot, Lesson
 from app.core.fitting.view import build_view
+from app.core.kernels.count import count_votes
 from app.core.kernels.layout import (
     BRANCH_CELLS,
     BRANCHES,
     FOLLOW,
     INPUTS,
+    LEAF,
     RECENT,
     SLOPE,
     TRACK,
@@ -19,7 +21,7 @@ from app.core.kernels.layout import (
     Array,
     Forest,
 )
-from app.core.kernels.partition import TAME
+from app.core.kernels.partition import TAME, walk_rows
 from app.core.kernels.vote import track_rows
 from app.core.memory import Recall
 from app.core.model import Voter
@@ -74,24 +76,31 @@ def choose_since(
 
     The newest are all left out together, or a passing run of like samples would vouch for itself.
     """
-    ids = recall.facts["id"]
-    judges = ids[ids >= max(since, change)][-JUDGES:]
-    if len(judges) < LEAST_ROWS or len(judges) == len(ids):
+    newest = min(np.count_nonzero(recall.facts["id"] >= max(since, change)), JUDGES)
+    if newest < LEAST_ROWS or newest == len(recall.facts):
         return since
-    judges, best, least = judges[-(len(judges) // 2) :], 0, np.inf
-    trifle = TRIFLE * len(judges) * (1.0 if classes else float(recall.facts["target"].var()))
+    best, least = 0, np.inf
+    trifle = TRIFLE * (1.0 if classes else float(recall.facts["target"].var()))
     for start in sorted({0, since, max(since, change)}):
         rows = recall.take(present_rows(recall.facts, classes, start))
-        rows.facts["weight"][-len(judges) :] *= 1e-6
-        lesson = Lesson(rows, classes, rng, 0)
-        grown = grow(lesson, build_view(rows.rows, False, MIB, rng), TRIAL_TREES, 1, MIB, True)
-        judged = np.searchsorted(rows.facts["id"], judges)
-        grown.unseen[:, judged] = True  # they weigh too little to have shaped a tree
-        misses = held_out(lesson, grown, judged, np.ones(1))[0] - lesson.goals[judged]
-        loss = trifle + lesson.scale**2 * float((misses.astype(np.float64) ** 2).sum())
+        loss = trifle + _loss_on_last(rows, classes, newest // 2, rng)
         if loss < CLEARLY_BETTER * least:
             best, least = start, loss
     return best
+
+
+def _loss_on_last(recall: Recall, classes: int, count: int, rng: np.random.Generator) -> float:
+    """The mean squared miss on the last rows, of a small forest that is grown on the others."""
+    view, size = build_view(recall.rows, False, MIB, rng), len(recall.facts) - count
+    lesson = Lesson(recall.part(0, size), classes, rng, 0)
+    grown = grow(lesson, view._replace(inputs=view.inputs[:size]), TRIAL_TREES, 1, MIB, True)
+    everyone = np.ones_like(grown.unseen)
+    table, _ = count_votes(grown.forest, grown.stops, everyone, lesson.targets, 1.0)
+    thresholds = grown.forest.nodes["threshold"][walk_rows(grown.forest, view.inputs[size:])]
+    votes = table[thresholds.astype(np.int64) - LEAF].mean(axis=1, dtype=np.float64)
+    truth = recall.facts["target"][size:, None]
+    misses = lesson.centre + lesson.scale * votes - (truth == range(classes) if classes else truth)
+    return float((misses**2).sum() / count)
 
 
 def expect_losses(head: Array, misses: Array) -> None:
