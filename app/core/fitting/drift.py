@@ -76,7 +76,7 @@ def choose_since(
 
     The newest are all left out together, or a passing run of like samples would vouch for itself.
     """
-    newest = min(np.count_nonzero(recall.facts["id"] >= max(since, change)), JUDGES)
+    newest = min(int((recall.facts["id"] >= max(since, change)).sum()), JUDGES)
     if newest < LEAST_ROWS or newest == len(recall.facts):
         return since
     best, least = 0, np.inf
