@@ -65,7 +65,7 @@ def _draw(errors: np.ndarray, alone: dict[str, np.ndarray], path: Path) -> None:
             turns, lone / errors.diagonal(), "o-", ms=4, color=colour, label=f"over {name}"
         )
     forward.margins(y=0.3)  # room for the legend
-    forward.legend(frameon=False, fontsize=8)
+    forward.legend(frameon=False, fontsize=8, loc="lower right")
     forward.set(xlabel="Task", ylabel="Forward efficiency")
     ratios = errors.diagonal()[:, None] / errors
     backward.plot(turns, ratios.T, color=figures.COLOURS[4], linewidth=1)
