@@ -5,7 +5,6 @@ python -m benchmarks.calibration [--data DIR]
 Without --data it runs the synthetic case alone.
 """
 
-import argparse
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -111,10 +110,7 @@ def report(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the folder of data sets")
-    figures.add_option(parser)
-    options = parser.parse_args(arguments)
+    options = figures.parser(__doc__).parse_args(arguments)
     cases = {"synthetic, 1%, 10 x memory": rare_synthetic(LONG, 20_000)}
     cases |= real_cases(options.data) if options.data else {}
     report(cases, LEARNERS, options.figures / "calibration.png")

@@ -14,8 +14,12 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 GREY = "#777777"
 
 
-def add_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--figures", type=Path, default=DOCS, help="the folder to draw into")
+def parser(description: str | None) -> argparse.ArgumentParser:
+    """For a script that draws, and does without real data if it is given none."""
+    found = argparse.ArgumentParser(description=description)
+    found.add_argument("--data", type=Path, help="the folder of data sets")
+    found.add_argument("--figures", type=Path, default=DOCS, help="the folder to draw into")
+    return found
 
 
 def panels(rows: int, columns: int, width: float, height: float) -> tuple[Figure, np.ndarray]:

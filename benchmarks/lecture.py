@@ -5,7 +5,6 @@ python -m benchmarks.lecture [--seeds 30] [--data DIR]
 With --data it also runs CIFAR 10x10.
 """
 
-import argparse
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -126,10 +125,8 @@ def draw_posteriors(path: Path, few: int = 25, many: int = 750) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the folder of data sets")
+    parser = figures.parser(__doc__)
     parser.add_argument("--seeds", type=int, default=30)
-    figures.add_option(parser)
     options = parser.parse_args(arguments)
     header = ["Order", "System", "Error alone", "Error lifelong", "Efficiency"]
     print_markdown(header, rows(options.seeds))

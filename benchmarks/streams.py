@@ -5,7 +5,6 @@ python -m benchmarks.streams [--data DIR]
 Without --data it draws the second alone.
 """
 
-import argparse
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
@@ -95,10 +94,7 @@ def report_growth(suite: Suite, learners: Learners, path: Path) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the folder of data sets")
-    figures.add_option(parser)
-    options = parser.parse_args(arguments)
+    options = figures.parser(__doc__).parse_args(arguments)
     report_change(LEARNERS, 6_000, 2_000, options.figures / "streams-change.png")
     if options.data:
         letters = SUITES["letter-stream"](options.data)

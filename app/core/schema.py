@@ -60,11 +60,9 @@ class Schema:
         """If several named features are all numbers: what picks them in order, and their keys."""
         names = sorted(self.names)
         keys = [self.names[name] for name in names]
-        return (
-            (itemgetter(*names), array("i", keys).tobytes())
-            if len(keys) > 1 and min(keys) > 0
-            else None
-        )
+        if len(keys) < 2 or min(keys) < 0:
+            return None
+        return itemgetter(*names), array("i", keys).tobytes()
 
     @cached_property
     def by_folded_name(self) -> dict[str, str]:

@@ -82,14 +82,12 @@ def _task_job(state: State, task: Task) -> TaskJob:
         ),
         others=family.grown - ledger.growth.samples if family else 0,
     )
-    routine = task.born not in state.counters.owed and not task.has_news()
+    has_news = task.has_news()
+    routine = task.born not in state.counters.owed and not has_news
     if not routine or task.samples >= RETRY * growth.tried:
         growth.idle, growth.tried = [], task.samples
-    growth.failed = {
-        role: at for role, at in growth.failed.items() if task.samples < OWN_RETRY * at
-    }
-    if task.has_news():
-        growth.failed = {}
+    failed = {} if has_news else growth.failed
+    growth.failed = {role: at for role, at in failed.items() if task.samples < OWN_RETRY * at}
     plan = Plan(
         family=ledger.family,
         kind=task.kind,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.core.config import MIB
-from app.core.fitting.forest import grow
+from app.core.fitting.forest import grow, leaves_at
 from app.core.fitting.lesson import Ballot, Lesson
 from app.core.fitting.view import build_view
 from app.core.kernels.count import count_votes
@@ -12,7 +12,6 @@ from app.core.kernels.layout import (
     BRANCHES,
     FOLLOW,
     INPUTS,
-    LEAF,
     RECENT,
     SLOPE,
     TRACK,
@@ -96,8 +95,8 @@ def _loss_on_last(recall: Recall, classes: int, count: int, rng: np.random.Gener
     grown = grow(lesson, view._replace(inputs=view.inputs[:size]), TRIAL_TREES, 1, MIB, True)
     everyone = np.ones_like(grown.unseen)
     table, _ = count_votes(grown.forest, grown.stops, everyone, lesson.targets, 1.0)
-    thresholds = grown.forest.nodes["threshold"][walk_rows(grown.forest, view.inputs[size:])]
-    votes = table[thresholds.astype(np.int64) - LEAF].mean(axis=1, dtype=np.float64)
+    leaves = leaves_at(grown.forest, walk_rows(grown.forest, view.inputs[size:]))
+    votes = table[leaves].mean(axis=1, dtype=np.float64)
     truth = recall.facts["target"][size:, None]
     misses = lesson.centre + lesson.scale * votes - (truth == range(classes) if classes else truth)
     return float((misses**2).sum() / count)

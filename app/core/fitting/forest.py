@@ -61,6 +61,10 @@ def grow(
     return Grown(forest, np.ascontiguousarray(walk_rows(forest, view.inputs).T), unseen, gains)
 
 
+def leaves_at(forest: Forest, stops: Array) -> Array:
+    return np.asarray(forest.nodes["threshold"][stops].astype(np.int64) - LEAF)
+
+
 def held_out(lesson: Lesson, grown: Grown, rows: Array, shrinks: Array) -> Array:
     votes = held_out_votes(
         grown.forest, grown.stops, grown.unseen, lesson.targets, rows, shrinks, False

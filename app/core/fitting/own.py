@@ -58,7 +58,8 @@ class OwnVoters:
         self.ballots: list[Ballot] = []
         self.has_many_landmarks = False
         self._stages = no_forest()
-        self._near: tuple[OwnLandmarks, Placed] | None = None
+        self._near: OwnLandmarks | None = None
+        self._placed: Placed | None = None
 
     def fit(self, resting: Sequence[int] = (), care: int = 1) -> Decided:
         """With a few landmarks, and without the `resting` roles."""
@@ -71,9 +72,9 @@ class OwnVoters:
             self.ballots.append(fit.ballot(LINEAR, INPUTS))
         # Landmarks are rows, which strict storage may not keep.
         if plain and lesson.size > 3 and NEAR not in left_out and self._config.storage != "strict":
-            near = OwnLandmarks(lesson, inputs, self.grown, self._most_bytes // 4)
-            self._near = near, near.few()
-            self.ballots.append(near.ballot(self._near[1]))
+            self._near = OwnLandmarks(lesson, inputs, self.grown, self._most_bytes // 4)
+            self._placed = self._near.few()
+            self.ballots.append(self._near.ballot(self._placed))
         if BOOSTED not in left_out and (
             boosted := boost(lesson, self.view.inputs, self._most_bytes // 8, care)
         ):
@@ -87,27 +88,30 @@ class OwnVoters:
 
     def wants_many_landmarks(self, had_many: bool = False) -> bool:
         """If the few leave much untold, far outdo a linear vote, and are not far behind trees."""
-        if not (self._near and self._near[0].has_room_for_many):
+        if not (self._near and self._placed and self._near.has_room_for_many):
             return False
+        if had_many:
+            return True
         lesson = self.lesson
         skills = {ballot.role: lesson.skill(ballot.answers(lesson)) for ballot in self.ballots}
-        return had_many or (
-            self._near[1].untold > UNTOLD * lesson.size
+        return (
+            self._placed.untold > UNTOLD * lesson.size
             and skills[NEAR] > CURVED * skills.get(LINEAR, 0)
             and 1 - skills[NEAR] < BEHIND * (1 - skills[FOREST])
         )
 
     def try_many_landmarks(self, with_few: Decided) -> Decided:
         """Takes them if they do enough better."""
-        assert self._near
-        lesson, (near, few) = self.lesson, self._near
+        lesson, near, few = self.lesson, self._near, self._placed
+        assert near
+        assert few
         many = near.many(LIGHTER * few.fit.penalty)
         ballots = [near.ballot(many) if b.role == NEAR else b for b in self.ballots]
         with_many = self._decide(ballots)
         saved = lesson.log_loss(with_few.answers) - lesson.log_loss(with_many.answers)
         if saved < MANY_COST * worth_of(lesson):
             return with_few
-        self.ballots, self._near, self.has_many_landmarks = ballots, (near, many), True
+        self.ballots, self._placed, self.has_many_landmarks = ballots, many, True
         return with_many
 
     def outputs(self) -> Array:
@@ -127,8 +131,8 @@ class OwnVoters:
         transformers = Transformers(
             self.view.entries,
             self.view.pairs,
-            self._near[1].landmarks
-            if self._near and NEAR in roles
+            self._placed.landmarks
+            if self._placed and NEAR in roles
             else no_landmarks(len(self.view.names)),
             precedents or no_landmarks(),
             self.grown.forest,

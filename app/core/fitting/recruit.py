@@ -7,6 +7,7 @@ import numpy as np
 
 from app.core.advisor import Advice, Advisor
 from app.core.config import Config
+from app.core.fitting.forest import leaves_at
 from app.core.fitting.landmarks import landmark_counts, place_landmarks
 from app.core.fitting.lesson import Ballot, Lesson
 from app.core.fitting.ridge import STIFFNESS, Teaching, fit_ridge
@@ -20,7 +21,6 @@ from app.core.kernels.layout import (
     BRANCHES,
     CORRECT,
     FIXED,
-    LEAF,
     MAPPED,
     OPINIONS,
     PANEL,
@@ -135,7 +135,7 @@ class Recruits:
 def _branches(heard: Hearing) -> Array:
     forest, stops = heard.advisor.model.forest, heard.advice.stops
     trees, rows = stops.shape
-    cells = forest.branches[forest.nodes["threshold"][stops].astype(np.int64) - LEAF]
+    cells = forest.branches[leaves_at(forest, stops)]
     strengths = np.zeros((rows, trees * BRANCH_CELLS), np.float32)
     strengths[np.arange(rows), cells] = 1 / trees
     return strengths

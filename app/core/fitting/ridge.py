@@ -76,7 +76,8 @@ def fit_ridge(strengths: Array, teaching: Teaching, penalty: float | None = None
             place = _downhill(cache(lambda at: float(np.square(misses(ladder[at], jury)).sum())))
         penalty = ladder[place]
     penalty = max(penalty, float(PENALTIES[0]) * unit)
-    table = cells.T @ solve(penalty)[1] if is_wide else solve(penalty)[1]
+    _, solution, _ = solve(penalty)
+    table = cells.T @ solution if is_wide else solution
     from_others = centred[exam] / np.maximum(1 - shares[exam], 1e-6)[:, None]
     return Fit(
         np.vstack([table, -mean @ table]),
